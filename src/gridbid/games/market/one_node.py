@@ -11,8 +11,8 @@ from gridbid.games.market.offers import Auction, Cleared
 
 # Prices or volumes this close, relatively, are equal: 1.1 * 20 ties with 22, and 0.1 + 0.2 MW ends at 0.3.
 ROUNDING = 1e-12
-# Up to this many segments, trying every corner of the supply curve at once beats a search.
-FEW_SEGMENTS = 12
+# Up to this many corners of the supply curve, trying all at once beats a search.
+FEW_CORNERS = 400
 
 
 def clear(auction: Auction, *, sloped: bool = True) -> Cleared:
@@ -57,7 +57,7 @@ def clear(auction: Auction, *, sloped: bool = True) -> Cleared:
 
 def _bracket(corners: Array, covers: Callable[[Array], Array], floor: Array, cap: Array) -> tuple[Array, Array]:
     """The highest corner at which supply falls short, and the lowest at which it does not."""
-    if len(corners) <= FEW_SEGMENTS:
+    if len(corners) <= FEW_CORNERS:
         covered = jax.vmap(covers)(corners)
         return jnp.where(covered, floor, corners).max(), jnp.where(covered, corners, cap).min()
 
@@ -80,6 +80,5 @@ def _share(tied: Float[Array, "segment"], left: Float[Array, ""], order: Array |
     if order is None:
         total = tied.sum()
         return tied * jnp.clip(left / jnp.where(total > 0, total, 1.0), 0, 1)
-    position = order.astype(jnp.int32)
-    queue = jnp.zeros_like(tied).at[position].set(tied)
-    return jnp.clip(left - (jnp.cumsum(queue) - queue)[position], 0, tied)
+    ahead = jnp.where(order[None, :] < order[:, None], tied[None, :], 0.0).sum(axis=1)
+    return jnp.clip(left - ahead, 0, tied)

@@ -1,0 +1,83 @@
+"""What a learner may know of a game."""
+
+import abc
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+
+class Spaces(NamedTuple):
+    """Actions and observations, in their own units. An agent with fewer slots than others has the rest masked."""
+
+    action_low: Float[Array, "agent slot"]
+    action_high: Float[Array, "agent slot"]
+    action_mask: Bool[Array, "agent slot"]
+    observation_low: Float[Array, "agent feature"]  # usual values, for scaling; an observation may lie outside
+    observation_high: Float[Array, "agent feature"]
+
+
+class Step(NamedTuple):
+    state: Any
+    rewards: Float[Array, "agent"]  # NaN if the game could not work them out
+    terminated: Bool[Array, ""]  # nothing follows, so there is no next value
+    truncated: Bool[Array, ""]  # time is up, but the next state has a value
+
+
+class Game(eqx.Module):
+    """An immutable value with pure methods. Chance is drawn into the state before anyone acts."""
+
+    spaces: eqx.AbstractVar[Spaces]
+    periods: eqx.AbstractVar[int]  # steps in an episode
+
+    @abc.abstractmethod
+    def reset(self, key: PRNGKeyArray) -> Any:
+        """The first state of an episode."""
+
+    @abc.abstractmethod
+    def observe(self, state: Any) -> Float[Array, "agent feature"]:
+        """What each agent sees."""
+
+    @abc.abstractmethod
+    def step(self, state: Any, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
+        """Play one period."""
+
+    def restart(self, state: Any, key: PRNGKeyArray) -> Any:
+        """The first state of the episode that follows `state`."""
+        return self.reset(key)
+
+
+class WhatIfGame(Game):
+    """A game that can say what other actions would have earned."""
+
+    hides_payoffs: eqx.AbstractVar[bool]  # whether payoffs depend on draws that an agent cannot see
+    varies: eqx.AbstractVar[bool]  # whether its states differ in anything but their history
+    payoff_cost: eqx.AbstractVar[float]  # rough nanoseconds for one payoff, to size batches
+
+    @abc.abstractmethod
+    def sample(self, key: PRNGKeyArray, count: int) -> Any:
+        """A batch of states from anywhere in an episode."""
+
+    @abc.abstractmethod
+    def payoffs(self, state: Any, actions: Float[Array, "agent slot"]) -> Float[Array, "agent"]:
+        """The rewards of one period."""
+
+    @abc.abstractmethod
+    def resting(self, state: Any) -> Float[Array, "agent slot"]:
+        """What an agent does when nothing nearby earns it more or less."""
+
+    def what_if(
+        self,
+        states: Any,
+        actions: Float[Array, "state agent slot"],
+        deviators: Int[Array, "state deviator"],
+        trials: Float[Array, "state deviator trial slot"],
+    ) -> Float[Array, "state deviator trial"]:
+        """Each deviator's payoff from each trial, while the others keep to `actions`."""
+
+        def payoff(state: Any, actions: Array, agent: Array, trial: Array) -> Array:
+            return self.payoffs(state, actions.at[agent].set(trial))[agent]
+
+        over_trials = jax.vmap(payoff, (None, None, None, 0))
+        return jax.vmap(jax.vmap(over_trials, (None, None, 0, 0)))(states, actions, deviators, trials)

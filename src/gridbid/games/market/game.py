@@ -1,0 +1,159 @@
+"""The market as a game: each step is one auction."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from gridbid.games.game import Spaces, Step, WhatIfGame
+from gridbid.games.market import network, one_node
+from gridbid.games.market.bidding import make_auction, make_offers, truthful_bids
+from gridbid.games.market.conditions import Conditions, Moment, add_up, conditions, pick
+from gridbid.games.market.model import Market, Rules
+from gridbid.games.market.observation import Memory, View, observe
+from gridbid.games.market.offers import Cleared, Offers
+from gridbid.games.market.settlement import Ledger, settle
+
+
+class MarketState(NamedTuple):
+    moment: Moment
+    last: Memory
+    basis: Any  # the network solver's warm start
+
+
+class Round(NamedTuple):
+    """One auction, cleared and settled."""
+
+    offers: Offers
+    cleared: Cleared
+    ledger: Ledger
+    basis: Any
+
+
+class MarketGame(WhatIfGame):
+    market: Market
+    spaces: Spaces
+    opening: MarketState  # what is remembered before the first period
+    rules: Rules = eqx.field(static=True)
+    features: tuple[str, ...] = eqx.field(static=True)
+    periods: int = eqx.field(static=True)
+    hides_payoffs: bool = eqx.field(static=True)
+    varies: bool = eqx.field(static=True)
+    payoff_cost: float = eqx.field(static=True)
+    sloped_offers: bool = eqx.field(static=True)  # whether any offer has a slope while the firms bid
+
+    @property
+    def episodes(self) -> int:
+        """How many it takes to cover the scenario."""
+        return -(-len(self.market.scenario.hours) // self.periods)
+
+    def reset(self, key: PRNGKeyArray) -> MarketState:
+        return self.restart(self.opening, key)
+
+    def restart(self, state: MarketState, key: PRNGKeyArray) -> MarketState:
+        position, moment = self.draw(key, ())
+        return self.move(state, moment, (position * self.episodes).astype(int) * self.periods)
+
+    def sample(self, key: PRNGKeyArray, count: int) -> MarketState:
+        position, moments = self.draw(key, (count,))
+        periods = ((jnp.arange(count) + position) / count * len(self.market.scenario.hours)).astype(int)
+        return jax.vmap(self.move, (None, 0, 0))(self.opening, moments, periods)
+
+    def draw(self, key: PRNGKeyArray, shape: tuple[int, ...]) -> tuple[Array, Moment]:
+        """A spare uniform number, and a moment with fresh chance."""
+        moment = self.opening.moment
+        draws, size = len(moment.chance), len(moment.chance) + len(moment.tie_chance)
+        if size == 1 and len(self.market.scenario.hours) == 1:
+            chance = jnp.full((*shape, 1), 0.5)
+        else:
+            chance = jax.random.uniform(key, (*shape, size), minval=1e-12, maxval=1 - 1e-12)
+        nowhere = jnp.zeros(shape, int)
+        return chance[..., 0], Moment(nowhere, nowhere, chance[..., :draws], chance[..., draws:])
+
+    def move(self, state: MarketState, moment: Moment, period: Int[Array, ""]) -> MarketState:
+        period = period % len(self.market.scenario.hours)
+        return state._replace(moment=moment._replace(period=period, load_period=period))
+
+    def conditions(self, state: MarketState) -> Conditions:
+        return conditions(self.market, self.rules, state.moment)
+
+    def observe(self, state: MarketState) -> Float[Array, "agent feature"]:
+        parts = observe(View(self.market, state.moment, self.conditions(state), state.last), self.features)
+        return jnp.concatenate([jnp.zeros((len(self.spaces.action_mask), 0)), *parts], axis=1)
+
+    def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
+        """True cost, whether or not it lies in the range."""
+        return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.generator]
+
+    def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "generator"]:
+        fleet = self.market.fleet
+        return actions[fleet.firm * fleet.strategic, fleet.slot] if len(actions) else jnp.zeros(len(fleet.firm))
+
+    def auction(
+        self, state: MarketState, bids: Float[Array, "generator"], competitive: Bool[Array, ""] | None = None
+    ) -> Round:
+        """Clear and settle. If `competitive`, everyone offers marginal cost under uniform pricing."""
+        market, now = self.market, self.conditions(state)
+        strategic = True if competitive is None else ~competitive
+        bidding, as_bid = market.fleet.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
+        offers = make_offers(market, self.rules, now, bids, bidding)
+        auction = make_auction(market, now, offers, state.moment.tie_chance)
+        if market.grid is None:
+            sloped = self.sloped_offers if competitive is None else self.rules.sloped
+            cleared, basis = one_node.clear(auction, sloped=sloped), state.basis
+        else:
+            cleared, basis = network.clear(auction, market.grid, state.basis)
+        return Round(offers, cleared, settle(market, self.rules, now, offers, cleared, as_bid), basis)
+
+    def rewards(self, played: Round) -> Float[Array, "agent"]:
+        profits = add_up(played.ledger.profit, self.market.fleet.firm, self.rules.firms)
+        return jnp.where(played.cleared.ok, profits[: len(self.spaces.action_mask)], jnp.nan)
+
+    def payoffs(self, state: MarketState, actions: Float[Array, "agent slot"]) -> Float[Array, "agent"]:
+        return self.rewards(self.auction(state, self.bids(actions)))
+
+    def step(self, state: MarketState, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
+        played = self.auction(state, self.bids(actions))
+        truncated = (state.moment.period + 1) % self.periods == 0
+        return Step(self.after(state, actions, played, key), self.rewards(played), jnp.array(False), truncated)
+
+    def after(
+        self, state: MarketState, actions: Array, played: Round, key: PRNGKeyArray, new_episode: Array | bool = False
+    ) -> MarketState:
+        """The state of the period that follows."""
+        moment = state.moment
+        if len(moment.chance) + len(moment.tie_chance) > 1:
+            _, fresh = self.draw(key, ())
+            kept = self.market.scenario.per_episode & jnp.logical_not(new_episode)
+            moment = fresh._replace(chance=jnp.where(kept, moment.chance, fresh.chance))
+        last = Memory(played.cleared.price, played.ledger.dispatch, actions, played.cleared.flow)
+        return self.move(MarketState(moment, last, played.basis), moment, state.moment.period + 1)
+
+    def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array) -> Array:
+        fleet = self.market.fleet
+
+        def payoff(state: MarketState, bids: Array, agent: Array, trial: Array) -> tuple[Any, Array]:
+            own = fleet.firm == agent
+            played = self.auction(state, jnp.where(own, pick(trial, fleet.slot), bids))
+            return played.basis, jnp.where(played.cleared.ok, jnp.where(own, played.ledger.profit, 0).sum(), jnp.nan)
+
+        bids = jax.vmap(self.bids)(actions)
+        if self.market.grid is None:
+            over_trials = jax.vmap(payoff, (None, None, None, 0))
+            return jax.vmap(jax.vmap(over_trials, (None, None, 0, 0)))(states, bids, deviators, trials)[1]
+
+        # On a network each clearing starts from the one before, which beats clearing them side by side.
+        def one_state(basis: Any, given: tuple) -> tuple[Any, Array]:
+            state, bids, deviators, trials = given
+            agents = jnp.repeat(deviators, trials.shape[1])
+            basis, payoffs = lax.scan(
+                lambda basis, trial: payoff(state._replace(basis=basis), bids, *trial),
+                basis,
+                (agents, trials.reshape(len(agents), -1)),
+            )
+            return basis, payoffs.reshape(trials.shape[:2])
+
+        return lax.scan(one_state, self.opening.basis, (states._replace(basis=None), bids, deviators, trials))[1]

@@ -1,0 +1,80 @@
+"""Making a MarketGame from a market's arrays."""
+
+from typing import Any
+
+import jax
+import numpy as np
+
+from gridbid.games.game import Spaces
+from gridbid.games.market import network
+from gridbid.games.market.bid_forms import BID_FORMS
+from gridbid.games.market.conditions import Moment, conditions
+from gridbid.games.market.game import MarketGame, MarketState
+from gridbid.games.market.model import Market, MarketModel, Rules
+from gridbid.games.market.observation import FEATURES, Memory, View, changes, observe
+
+
+def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> MarketGame:
+    """`slots` is the network solver's room for binding lines."""
+    market, rules = model.market, model.rules
+    scenario = market.scenario
+    segments = len(market.pieces.generator) + len(market.buyers.slope)
+    prices = price_span(market)
+    first = np.int64(0)
+    moment = Moment(first, first, np.full(len(scenario.public), 0.5), np.full(segments * rules.random_ties, 0.5))
+    last = Memory(
+        np.full(rules.buses, sum(prices) / 2),
+        market.fleet.capacity / 2,
+        (market.slots.low + market.slots.high) / 2,
+        np.zeros(len(market.line_limits)),
+    )
+    basis = None if market.grid is None else network.cold_start(market.grid, slots)
+    demand = (scenario.load, scenario.profile, scenario.intercept)
+    hidden_days = rules.hide_load and len(scenario.hours) > rules.periods and any(q.column.any() for q in demand)
+    sloped = _has_sloped_offers(market, rules)
+    game = MarketGame(
+        market=market,
+        spaces=Spaces(*market.slots[1:], *_observation_span(market, rules, moment, last, features, prices)),
+        opening=MarketState(moment, last, basis),
+        rules=rules,
+        features=features,
+        periods=rules.periods,
+        hides_payoffs=bool(hidden_days or not scenario.public.all()),
+        varies=bool(changes(scenario.cost_linear, scenario.cost_quadratic, scenario.availability, *demand).any()),
+        payoff_cost=_payoff_cost(market, segments, sloped),
+        sloped_offers=sloped,
+    )
+    return jax.device_put(game)
+
+
+def price_span(market: Market) -> tuple[float, float]:
+    """Where prices usually lie: from the lowest cost to twice the highest."""
+    linear, quadratic = market.scenario.cost_linear, market.scenario.cost_quadratic
+    highest = (linear.most + quadratic.most * market.fleet.capacity).max() + market.pieces.rise.max()
+    return float(linear.least.min()), float(min(max(2 * highest, linear.least.min() + 1e-3), market.price_cap))
+
+
+def _observation_span(
+    market: Market, rules: Rules, moment: Moment, last: Memory, features: tuple[str, ...], prices: tuple[float, float]
+) -> list[np.ndarray]:
+    def look(market: Market, moment: Moment, last: Memory) -> Any:
+        return observe(View(market, moment, conditions(market, rules, moment), last), features)
+
+    ends = [[np.zeros((len(market.slots.mask), 0))] for _ in range(2)]
+    for name, shaped in zip(features, jax.eval_shape(look, market, moment, last), strict=True):
+        for parts, end in zip(ends, FEATURES[name].span(market, prices), strict=True):
+            parts.append(np.broadcast_to(end, shaped.shape))
+    return [np.concatenate(parts, axis=1) for parts in ends]
+
+
+def _has_sloped_offers(market: Market, rules: Rules) -> bool:
+    curved = market.scenario.cost_quadratic.most > 0
+    offered = curved & ~market.fleet.strategic if BID_FORMS[rules.form].flat else curved
+    return bool(offered.any()) or len(market.buyers.slope) > 0
+
+
+def _payoff_cost(market: Market, segments: int, sloped: bool) -> float:
+    """From the shapes alone, so that batch sizes, and with them results, do not depend on the machine."""
+    if market.grid is None:
+        return (10 + 2 * segments + segments * min(segments, 400) / 12) * (3 if sloped else 1)
+    return 2_000 + 60 * segments + 100 * int(np.isfinite(market.line_limits).sum())

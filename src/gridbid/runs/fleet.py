@@ -1,0 +1,91 @@
+"""From a study's generators to arrays of firms, cost pieces and bid slots."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from gridbid.errors import InputError
+from gridbid.games.market.bid_forms import BID_FORMS, Cost
+from gridbid.games.market.model import Fleet, Pieces, Scenario, Slots
+from gridbid.study.market import Bidding, Generator
+
+
+def firm_names(generators: Sequence[Generator]) -> tuple[str, ...]:
+    """Strategic firms first."""
+    ordered = sorted(generators, key=lambda generator: not generator.strategic)
+    return tuple(dict.fromkeys(generator.owner or generator.name for generator in ordered))
+
+
+def make_fleet(generators: Sequence[Generator], buses: Sequence[int]) -> Fleet:
+    index = {name: position for position, name in enumerate(firm_names(generators))}
+    firms = [index[generator.owner or generator.name] for generator in generators]
+    slots, taken = [], Counter[int]()
+    for generator, firm in zip(generators, firms, strict=True):
+        slots.append(taken[firm] * generator.strategic)
+        taken[firm] += generator.strategic
+    volumes = [generator.contract.volume if generator.contract else 0.0 for generator in generators]
+    return Fleet(
+        capacity=np.array([generator.capacity for generator in generators], float),
+        min_output=np.array([generator.min_output for generator in generators], float),
+        cost_constant=np.array([generator.cost_constant + _cost_at_zero(generator) for generator in generators], float),
+        bus=np.array(buses, int),
+        firm=np.array(firms, int),
+        strategic=np.array([generator.strategic for generator in generators]),
+        slot=np.array(slots, int),
+        contract_volume=np.array([0 if volume == "output" else volume for volume in volumes], float),
+        contract_share=np.array([volume == "output" for volume in volumes], float),
+        strike=np.array([generator.contract.strike if generator.contract else 0 for generator in generators], float),
+    )
+
+
+def _cost_at_zero(generator: Generator) -> float:
+    """Where the first piece of a piecewise cost meets 0 MW."""
+    if not generator.cost_points:
+        return 0.0
+    mw, cost = generator.cost_points[0]
+    return cost - generator.piece_costs[0] * mw
+
+
+def make_pieces(generators: Sequence[Generator]) -> Pieces:
+    firsts, others = [], []
+    for index, generator in enumerate(generators):
+        costs = generator.piece_costs
+        bends = [*(mw for mw, _ in (generator.cost_points or [])[1:-1]), np.inf]
+        firsts.append((index, 0.0, bends[0], 0.0))
+        others += [(index, bends[k - 1], bends[k], costs[k] - costs[0]) for k in range(1, len(costs))]
+    owner, start, end, rise = np.array(firsts + others, float).T
+    return Pieces(owner.astype(int), start, end, rise)
+
+
+def highest_costs(fleet: Fleet, pieces: Pieces, scenario: Scenario) -> Cost:
+    """A bound on each generator's cost, for default ranges and caps."""
+    rise = np.zeros(len(fleet.capacity))
+    np.maximum.at(rise, pieces.generator, pieces.rise)
+    linear, quadratic = scenario.cost_linear.most, scenario.cost_quadratic.most
+    return Cost(linear, rise, 2 * quadratic, linear + rise + quadratic * fleet.capacity)
+
+
+def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost) -> np.ndarray:
+    """[generator, 2]."""
+    form = BID_FORMS[bidding.form]
+    default = bidding.range or form.multiplier or (min(0, cost.first.min()), max(3 * cost.average.max(), 1e-9))
+    ranges = np.array([generator.bid_range or default for generator in generators], float)
+    strategic = np.array([generator.strategic for generator in generators])
+    if not form.flat and form.multiplier and (ranges[strategic] < 0).any():
+        raise InputError(f"market.bidding.range: a {bidding.form} bid below 0 makes an offer fall. Start at 0 or above.")
+    if not form.multiplier and strategic.any() and (ranges[:, 1] < cost.first / 4)[strategic].all():
+        raise InputError(
+            f"market.bidding.range: a bid of form {bidding.form} is a price, but the range ends at "
+            f"{ranges[strategic, 1].max():g}, far below every cost. Try [0, {3 * cost.average.max():g}]."
+        )
+    return ranges
+
+
+def make_slots(fleet: Fleet, ranges: np.ndarray) -> Slots:
+    bidders = np.flatnonzero(fleet.strategic)
+    shape = len(set(fleet.firm[bidders])), fleet.slot.max() + 1
+    slots = Slots(np.zeros(shape, int), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool))
+    for array, values in zip(slots, (bidders, *ranges[bidders].T, True), strict=True):
+        array[fleet.firm[bidders], fleet.slot[bidders]] = values
+    return slots

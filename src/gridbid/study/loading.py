@@ -1,0 +1,103 @@
+"""From a name, a file or a dictionary, and any overrides, to a validated Study."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gridbid.errors import InputError, suggest
+from gridbid.study.overrides import assign, merge
+from gridbid.study.quantities import is_table
+from gridbid.study.study import Study, validate
+from gridbid.study.yaml_text import parse_yaml, read_yaml
+
+Source: TypeAlias = str | os.PathLike | Mapping[str, Any]
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str] | None
+BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
+
+
+def load_study(source: Source, overrides: Overrides = None) -> Study:
+    """`overrides` maps dotted keys to values, or lists `key=value` texts. Their paths start at the working folder."""
+    label = "study" if isinstance(source, Mapping) else os.fspath(source)
+    raw = _read(source, Path.cwd(), ())
+    changes = list(overrides.items()) if isinstance(overrides, Mapping) else _parse_all(overrides or ())
+    # Another family of learner starts from its own defaults, so it must come before its settings.
+    for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
+        try:
+            raw = assign(raw, key, _plain(value, Path.cwd(), key.rsplit(".")[-1]))
+        except InputError as error:
+            raise InputError(f"{label}: --set {key}: {error}") from None
+    if any(key.startswith("market") for key, _ in changes):
+        raw.pop("reference_bids", None)  # they are another market's
+    return validate(raw, label)
+
+
+def _parse_all(texts: Iterable[str]) -> list[tuple[str, Any]]:
+    changes = []
+    for text in [texts] if isinstance(texts, str) else texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"--set {text}: write it as key=value, such as market.pricing=pay_as_bid.")
+        changes.append((key, parse_yaml(value, f"--set {key}")))
+    return changes
+
+
+def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    """A study as plain data, with what it extends and its case laid under it."""
+    label = "study"
+    if isinstance(source, Mapping):
+        raw: Any = {"market": {"case": source}} if "branch" in source or "mpc" in source else source
+    else:
+        path = _locate(os.fspath(source), folder, extended_by)
+        label, folder, extended_by = str(path), path.parent, (*extended_by, path.resolve())
+        raw = {"market": {"case": path.name}} if path.suffix.lower() == ".m" else read_yaml(path)
+    if not isinstance(raw, Mapping):
+        raise InputError(f"{label} is not a study: it needs a `market:` section. `gridbid new five-units` writes one.")
+    raw = _plain(raw, folder)
+    base = _read(str(raw.pop("extends")), folder, extended_by) if "extends" in raw else {}
+    base.pop("description", None)
+    if "market" in raw:
+        base.pop("reference_bids", None)
+    if isinstance(raw.get("market"), dict) and "case" in raw["market"]:
+        base = merge(base, {"market": _expand_case(raw["market"].pop("case"), folder)})
+    try:
+        return merge(base, raw)
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+
+
+def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
+    path = folder / Path(name).expanduser()
+    if not path.is_file() and name in BUILT_IN:
+        path = BUILT_IN[name]
+    where = f"{extended_by[-1]}: extends: " if extended_by else ""
+    if path.is_dir():
+        raise InputError(f"{where}{name} is a folder. Name a YAML file, such as the study.yaml of a run.")
+    if not path.is_file():
+        files = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")] if path.name else []
+        raise InputError(f"{where}'{name}' is neither a file nor a built-in study. {suggest(name, [*BUILT_IN, *files])}")
+    if path.resolve() in extended_by:
+        raise InputError(f"{where}{name} leads back to itself. Remove one `extends`.")
+    return path
+
+
+def _expand_case(case: Any, folder: Path) -> dict[str, Any]:
+    from gridbid.readers.matpower import read_case
+
+    market = read_case(case if isinstance(case, Mapping) else folder / Path(str(case)).expanduser())
+    return {"bidding": {"form": "curve_markup"}, **market}
+
+
+def _plain(value: Any, folder: Path, key: object = None) -> Any:
+    """Plain lists and dictionaries, with each file's path made absolute and pandas objects standing for files."""
+    if key == "case" or (key == "file" and is_table(value)):
+        return value
+    if key == "file":
+        return str(folder / Path(str(value)).expanduser())
+    if is_table(value):
+        return {"file": value}
+    if isinstance(value, Mapping):
+        return {name: _plain(item, folder, name) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, folder) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value

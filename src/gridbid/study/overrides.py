@@ -1,0 +1,69 @@
+"""Laying settings over a study: `extends`, settings on top of a case, and `--set`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gridbid.errors import InputError, suggest
+from gridbid.study.learner import family
+
+# A quantity written in one form replaces one written in another.
+FORM_KEYS = {"mean", "uniform", "file"}
+
+
+def merge(base: Any, top: Any, place: str = "") -> Any:
+    """Mappings merge, a mapping over a list changes the items that it names, and all else replaces."""
+    if not isinstance(top, Mapping):
+        return top
+    if isinstance(base, list) and base and isinstance(base[0], Mapping):
+        items = list(base)
+        for key, change in top.items():
+            for index in _find(items, str(key), place):
+                items[index] = merge(items[index], change, f"{place}.{key}")
+        return items
+    if not isinstance(base, Mapping) or _is_another_kind(base, top, place):
+        return dict(top)
+    return {**base, **{key: merge(base.get(key), value, f"{place}.{key}".lstrip(".")) for key, value in top.items()}}
+
+
+def _is_another_kind(base: Mapping, top: Mapping, place: str) -> bool:
+    if place == "learner":
+        return "algorithm" in top and family(top) != family(base)
+    return bool(FORM_KEYS & set(base)) and bool(FORM_KEYS & set(top) - set(base))
+
+
+def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
+    """A copy of `node` with `value` at the dotted key. A mapping or list given as the value replaces what is there."""
+    if not dotted:
+        return merge(node, value, place) if place == "learner" else value
+    if isinstance(node, list):
+        # A name may itself hold dots.
+        named = [name for name in _names(node) if name and f"{dotted}.".startswith(f"{name}.")]
+        key = max(named, key=len, default=dotted.split(".")[0])
+        items = list(node)
+        for index in _find(node, key, place):
+            items[index] = assign(items[index], dotted[len(key) + 1 :], value, f"{place}.{key}")
+        return items
+    key, _, rest = dotted.partition(".")
+    if not isinstance(node, Mapping) or (not rest and _is_another_kind(node, {key: value}, place)):
+        node = {}
+    return {**node, key: assign(node.get(key), rest, value, f"{place}.{key}".lstrip("."))}
+
+
+def _names(items: list) -> list[str]:
+    """Each item's name; a line without one answers to `from-to`."""
+    return [
+        str(item.get("name") or (f"{item['from']}-{item.get('to')}" if "from" in item else ""))
+        if isinstance(item, Mapping)
+        else ""
+        for item in items
+    ]
+
+
+def _find(items: list, key: str, place: str) -> list[int]:
+    names = _names(items)
+    if found := [index for index, name in enumerate(names) if key in (name, "*")]:
+        return found
+    if key.isdecimal() and int(key) < len(items):
+        return [int(key)]
+    by_name = f" {suggest(key, filter(None, names))}" if any(names) else ""
+    raise InputError(f"{place} has no item '{key}'. Use a name, an index from 0 to {len(items) - 1}, or *.{by_name}")

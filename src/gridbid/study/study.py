@@ -1,0 +1,70 @@
+"""A whole study, and the wording of what is wrong with one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from gridbid.errors import InputError, suggest
+from gridbid.study.base import Settings
+from gridbid.study.learner import FAMILIES, LearnerSettings, WhatIfSettings
+from gridbid.study.market import Market
+from gridbid.study.quantities import Range
+
+
+class Study(Settings):
+    source: str = Field("study", exclude=True)
+    """Where it came from, for messages."""
+    description: str = ""
+    """One line, for lists and the report."""
+    market: Market
+    """Generators, demand, network and rules."""
+    learner: LearnerSettings = WhatIfSettings()
+    """How the firms learn."""
+    reference_bids: dict[str, float | Range] = {}
+    """Known equilibrium bids by generator, each a number or a range, which the report marks."""
+
+
+def validate(raw: Mapping[str, Any], source: str) -> Study:
+    try:
+        return Study.model_validate({**raw, "source": source})
+    except ValidationError as error:
+        problems = list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
+        more = [f"and {len(problems) - 5} more"] if len(problems) > 5 else []
+        raise InputError("\n".join(f"{source}: {problem}" for problem in problems[:5] + more)) from None
+
+
+def _describe(problem: ErrorDetails, raw: Any) -> str:
+    place, given, context = _place(problem["loc"], raw), problem["input"], problem.get("ctx", {})
+    match problem["type"]:
+        case "value_error":
+            text = str(context["error"])
+        case "missing":
+            text = "is missing; add it"
+        case "literal_error":
+            text = f"'{given}' is not allowed. {suggest(given, context['expected'].split(chr(39))[1::2] or [1, 2])}"
+        case "union_tag_not_found" if isinstance(given, Mapping):
+            text = f"unknown algorithm '{given['algorithm']}'. {suggest(given['algorithm'], FAMILIES)}"
+        case "union_tag_not_found" | "model_type":
+            text = f"needs keys and values, not {given!r:.60}"
+        case "tuple_type":
+            text = f"needs a pair such as [1, 2], not {given!r:.60}"
+        case "too_long" | "too_short":
+            text = problem["msg"].replace(" after validation", "")
+        case _:
+            text = f"{problem['msg'].replace('Input should', 'should').split(', unable')[0]}, not {given!r:.60}"
+    return f"{place}: {text}" if place else text
+
+
+def _place(location: tuple[int | str, ...], raw: Any) -> str:
+    """The dotted key as `--set` spells it, with list items under their names."""
+    parts = []
+    for key in location:
+        if isinstance(raw, list) and isinstance(key, int) and key < len(raw):
+            raw = raw[key]
+            parts.append(str(raw.get("name") or key) if isinstance(raw, Mapping) else str(key))
+        elif isinstance(raw, Mapping) and not str(key).startswith("<"):
+            raw = raw.get(key)
+            parts.append(str(key))
+    return ".".join(parts)
