@@ -7,6 +7,9 @@ import numpy as np
 import scipy.sparse as sparse
 from scipy.sparse.csgraph import connected_components
 
+from gridbid.games.market.grid import Lines, Links
+from gridbid.games.market.offers import Auction, Offers
+
 
 class Optimum(NamedTuple):
     cost: float
@@ -92,3 +95,45 @@ def declared_cost(auction, cleared):
     _, _, price, slope = auction.offers
     offered = price @ cleared.accepted + slope @ cleared.accepted**2 / 2
     return float(offered + auction.price_cap * cleared.unserved.sum() - auction.price_floor * cleared.curtailed.sum())
+
+
+def case_market(matrices, price_cap, price_floor):
+    """Straight from a MATPOWER case's matrices to the Oracle's arguments, the bus names and the constant cost."""
+    base, bus, gen, branch, gencost = (matrices[name] for name in ("baseMVA", "bus", "gen", "branch", "gencost"))
+    dcline = matrices.get("dcline", np.zeros((0, 17)))
+    bus = bus[bus[:, 1] != 4]
+    index = {number: position for position, number in enumerate(bus[:, 0])}
+
+    def live(rows, status):
+        rows = rows[(rows[:, status] != 0) & np.isin(rows[:, :2], bus[:, 0]).all(axis=1)]
+        return rows, *(np.array([index[number] for number in rows[:, end]], int) for end in (0, 1))
+
+    branch, start, end = live(branch, 10)
+    reactance = branch[:, 3] * np.where(branch[:, 8] == 0, 1, branch[:, 8]) / base.item()
+    rating = np.where(branch[:, 5] == 0, np.inf, branch[:, 5])
+    angles = branch[:, 11:13]
+    angles = np.where((angles == 0).all(axis=1, keepdims=True) | (abs(angles) >= 360), [-np.inf, np.inf], angles)
+    by_angle = np.radians(angles - branch[:, [9]]) / reactance[:, None]
+    least, most = np.maximum(-rating, by_angle.min(axis=1)), np.minimum(rating, by_angle.max(axis=1))
+    lines = Lines(start, end, reactance, least, most, -np.radians(branch[:, 9]) / reactance)
+    dcline, start, end = live(dcline, 2)
+    links = Links(start, end, *dcline[:, [9, 10, 15, 16]].T)
+
+    segments, constant = [], 0.0
+    for unit, cost in zip(gen, gencost, strict=False):
+        if unit[7] <= 0 or unit[0] not in index:
+            continue
+        count, (most, least), place = int(cost[3]), unit[8:10], index[unit[0]]
+        if cost[0] == 2:
+            quadratic, linear, fixed = np.r_[0, 0, 0, cost[4 : 4 + count]][-3:]
+            segments.append((least, most, linear, 2 * quadratic, place))
+            constant += fixed
+        else:
+            mw, money = cost[4 : 4 + 2 * count].reshape(count, 2).T
+            slopes, edges = np.diff(money) / np.diff(mw), np.r_[least, np.clip(mw[1:-1], least, most), most]
+            segments.append((least, least, 0, 0, place))
+            segments += [(0, size, price, 0, place) for size, price in zip(np.diff(edges), slopes, strict=True)]
+            constant += (money[:-1] + slopes * (least - mw[:-1])).max()
+    *offers, offer_bus = np.array(segments).T
+    auction = Auction(Offers(*offers), bus[:, 2] + bus[:, 4], price_cap, price_floor)
+    return (auction, lines, links, offer_bus.astype(int)), [str(int(number)) for number in index], constant

@@ -5,31 +5,30 @@ Given those, every column's output is a clipped ramp, so the dual is concave and
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from gridbid.games.market.price_step import directions, step_length
-
-STEPS_PER_SLOT = 100
-# Prices that move this many times the dearest column's in one step are chasing an infeasible problem.
-RUNAWAY = 1e7
+from gridbid.games.market.line_search import step_length
+from gridbid.games.market.ramps import Ramps
+from gridbid.games.market.slot_algebra import combine, directions, invert, largest, times
 
 
 class Problem(NamedTuple):
-    """A column's output rises from 0 to `size` as its price rises from `first` by `width`."""
+    """Find the cheapest outputs whose row values lie from `lower` to `upper`."""
 
-    first: Float[Array, "column"]
-    width: Float[Array, "column"]
-    size: Float[Array, "column"]
+    ramps: Ramps
     lower: Float[Array, "row"]
     upper: Float[Array, "row"]
     coefficients: Callable[[Int[Array, "*slot"]], Float[Array, "*slot column"]]
     row_values: Callable[[Float[Array, "column"]], Float[Array, "row"]]
     balances: int  # the first rows are equalities, and never leave their slots
     tolerance: Float[Array, ""]  # MW
+    most_steps: Int[Array, ""] | int
+    farthest: Float[Array, ""]  # a price that moves this far in one step is chasing an infeasible problem
 
 
 class ActiveSet(NamedTuple):
@@ -41,15 +40,18 @@ class ActiveSet(NamedTuple):
     fill: Float[Array, "column"]  # output over size
 
 
-class _Work(NamedTuple):
-    row: Array
-    sign: Array
-    dual: Array
-    rows: Array  # the slots' constraints are rows @ output >= target
-    target: Array
-    margin: Array  # price above `first`; updated, never recomputed, which keeps the digits of narrow ramps
-    residual: Array
-    steps: Array
+class _Slots(NamedTuple):
+    row: Int[Array, "slot"]
+    coefficients: Float[Array, "slot column"]
+    bound: Float[Array, "slot"]
+
+
+class _Point(NamedTuple):
+    sign: Float[Array, "slot"]
+    dual: Float[Array, "slot"]
+    margin: Float[Array, "column"]  # price above `first`; updated, never recomputed, to keep narrow ramps' digits
+    residual: Float[Array, "slot"]  # MW by which the row misses its bound
+    steps: Int[Array, ""]
 
 
 def empty_set(balances: int, slots: int, columns: int) -> ActiveSet:
@@ -59,76 +61,75 @@ def empty_set(balances: int, slots: int, columns: int) -> ActiveSet:
 
 
 def solve(problem: Problem, start: ActiveSet) -> tuple[ActiveSet, Bool[Array, ""]]:
-    """Solve from `start`, and if that fails, once more from nothing."""
-    empty = empty_set(problem.balances, len(start.row) - problem.balances, len(start.fill))
+    """Settle the rows in slots, add the most violated row, and repeat until there is none."""
+    tolerance, ramps = problem.tolerance, problem.ramps
 
-    def attempt(state: tuple[ActiveSet, Array, Array]) -> tuple[ActiveSet, Array, Array]:
-        found, ok = _solve_from(problem, state[0])
-        return ActiveSet(*(jnp.where(ok, a, b) for a, b in zip(found, empty, strict=True))), ok, state[2] + 1
+    def bound(row: Array, sign: Array) -> Array:
+        return jnp.where(sign > 0, problem.lower[row], jnp.where(sign < 0, problem.upper[row], 0))
 
-    first = start, jnp.array(False), jnp.array(0)
-    return lax.while_loop(lambda state: ~state[1] & (state[2] < 2), attempt, first)[:2]
+    def unsettled(point: _Point) -> Array:
+        return (abs(point.residual).max() > tolerance) & (point.steps < problem.most_steps)
+
+    def settle_then_add(state: tuple[_Slots, _Point, Array, Array]) -> tuple[_Slots, _Point, Array, Array]:
+        slots, point, _, _ = state
+        point = lax.while_loop(unsettled, partial(_ascend, problem, slots), point)
+        value = problem.row_values(ramps.output(point.margin))
+        excess, worst = largest(jnp.maximum(problem.lower - value, value - problem.upper))
+        settled = abs(point.residual).max() <= tolerance
+        again = settled & (excess > 2 * tolerance) & (point.sign == 0).any()
+
+        def add() -> tuple[_Slots, _Point]:
+            sign = jnp.where(value[worst] < problem.lower[worst], 1.0, -1.0)
+            put = jnp.arange(len(slots.row)) == jnp.argmin(abs(point.sign))
+            rows = jnp.where(put[:, None], problem.coefficients(worst), slots.coefficients)
+            filled = _Slots(jnp.where(put, worst, slots.row), rows, jnp.where(put, bound(worst, sign), slots.bound))
+            signs, residual = jnp.where(put, sign, point.sign), jnp.where(put, excess, point.residual)
+            return filled, point._replace(sign=signs, residual=residual)
+
+        return *lax.cond(again, add, lambda: (slots, point)), again, settled & (excess <= 2 * tolerance)
+
+    slots = _Slots(start.row, problem.coefficients(start.row), bound(start.row, start.sign))
+    begin = slots, _reprice(problem, slots, start), jnp.array(True), jnp.array(False)
+    slots, point, _, ok = lax.while_loop(lambda state: state[2], settle_then_add, begin)
+    return ActiveSet(slots.row, point.sign, point.dual, jnp.clip(point.margin / ramps.width, 0, 1)), ok
 
 
-def _solve_from(problem: Problem, start: ActiveSet) -> tuple[ActiveSet, Array]:
-    first, width, size, lower, upper, coefficients, row_values, balances, tolerance = problem
-    gain = size / width
-    slot = jnp.arange(len(start.row))
-    is_line = slot >= balances
-    most_steps = STEPS_PER_SLOT * len(slot)
+def _residual(slots: _Slots, sign: Array, output: Array) -> Array:
+    return sign * (slots.bound - times(slots.coefficients, output))
 
-    def output(margin: Array) -> Array:
-        return gain * jnp.clip(margin, 0, width)
 
-    def constraint(row: Array, sign: Array) -> tuple[Array, Array]:
-        target = jnp.where(sign > 0, lower[row], jnp.where(sign < 0, -upper[row], 0))
-        return sign[..., None] * coefficients(row), target
+def _reprice(problem: Problem, slots: _Slots, start: ActiveSet) -> _Point:
+    """The prices at which the columns that were marginal still are. Lines that then have no price are dropped."""
+    ramps, rows = problem.ramps, slots.coefficients
+    _, sign, dual, fill = start
+    marginal = (fill > 0) & (fill < 1)
+    inverse = invert(rows, sign, ramps.gain * marginal)
+    margin = combine(dual * sign, rows) - ramps.first
+    # The second pass removes the rounding of the first, which would otherwise cost a whole step.
+    for _ in range(2):
+        unclipped = ramps.gain * jnp.where(marginal, margin, fill * ramps.width)
+        step, _, _ = directions(inverse, _residual(slots, sign, unclipped))
+        dual, margin = dual + step, margin + combine(step * sign, rows)
+    keep = (jnp.arange(len(sign)) < problem.balances) | (dual > 0)
+    margin -= combine(jnp.where(keep, 0, dual * sign), rows)
+    return _Point(sign * keep, dual * keep, margin, _residual(slots, sign * keep, ramps.output(margin)), jnp.array(0))
 
-    def restart() -> _Work:
-        """Reprice so that the columns that were marginal still are; drop the lines that then have no price."""
-        row, sign, dual, fill = start
-        rows, target = constraint(row, sign)
-        marginal = (fill > 0) & (fill < 1)
-        unclipped = jnp.where(marginal, gain * (dual @ rows - first), fill * size)
-        dual += directions(rows, gain * marginal, target - rows @ unclipped)[0]
-        keep = ~is_line | (dual > 0)
-        dual, rows, target = dual * keep, rows * keep[:, None], target * keep
-        margin = dual @ rows - first
-        return _Work(row, sign * keep, dual, rows, target, margin, target - rows @ output(margin), jnp.array(0))
 
-    def ascend(w: _Work) -> _Work:
-        """One Newton or ray step. A line whose price falls to zero ends the step and leaves its slot."""
-        marginal = (w.margin >= 0) & (w.margin <= width)
-        newton, ray, left = directions(w.rows, gain * marginal, w.residual)
-        step = jnp.where(left > jnp.maximum(tolerance / 2, 1e-6 * abs(w.residual).max()), ray, newton)
-        rate = step @ w.rows
-        to_zero = jnp.where(is_line & (step < 0), -w.dual / step, jnp.inf)
-        runaway = RUNAWAY * abs(first).max() / abs(step).max()
-        t = step_length(w.margin, rate, width, gain, step @ w.residual, jnp.minimum(to_zero.min(), runaway))
-        keep = to_zero > t
-        margin, rows, target = w.margin + t * rate, w.rows * keep[:, None], w.target * keep
-        dual, residual = (w.dual + t * step) * keep, target - rows @ output(margin)
-        steps = jnp.where(t < runaway, w.steps + 1, most_steps)
-        return _Work(w.row, w.sign * keep, dual, rows, target, margin, residual, steps)
-
-    def solve_then_add_line(state: tuple[_Work, Array, Array]) -> tuple[_Work, Array, Array]:
-        w = lax.while_loop(lambda w: (abs(w.residual).max() > tolerance) & (w.steps < most_steps), ascend, state[0])
-        value = row_values(output(w.margin))
-        excess = jnp.maximum(lower - value, value - upper)
-        worst, vacant = jnp.argmax(excess), jnp.argmin(abs(w.sign))
-        ok = (excess[worst] <= 2 * tolerance) & (w.steps < most_steps)
-        again = (excess[worst] > 2 * tolerance) & (w.sign[vacant] == 0) & (w.steps < most_steps)
-        sign, put = jnp.where(value[worst] < lower[worst], 1.0, -1.0), again & (slot == vacant)
-        new_row, new_target = constraint(worst, sign)
-        w = w._replace(
-            row=jnp.where(put, worst, w.row),
-            sign=jnp.where(put, sign, w.sign),
-            rows=jnp.where(put[:, None], new_row, w.rows),
-            target=jnp.where(put, new_target, w.target),
-            residual=jnp.where(put, excess[worst], w.residual),
-        )
-        return w, again, ok
-
-    begin = restart(), jnp.array(True), jnp.array(False)
-    w, _, ok = lax.while_loop(lambda state: state[1], solve_then_add_line, begin)
-    return ActiveSet(w.row, w.sign, w.dual, jnp.clip(w.margin / width, 0, 1)), ok
+def _ascend(problem: Problem, slots: _Slots, point: _Point) -> _Point:
+    """One Newton or ray step. A line whose price falls to zero ends the step and leaves its slot."""
+    ramps, rows = problem.ramps, slots.coefficients
+    sign, dual, margin, residual, steps = point
+    marginal = (margin >= 0) & (margin <= ramps.width)
+    newton, ray, left = directions(invert(rows, sign, ramps.gain * marginal), residual)
+    along_ray = left > jnp.maximum(problem.tolerance / 2, 1e-6 * abs(residual).max())
+    step = jnp.where(along_ray, ray, newton)
+    rate = combine(step * sign, rows)
+    to_zero = jnp.where((jnp.arange(len(sign)) >= problem.balances) & (step < 0), -dual / step, jnp.inf)
+    runaway = problem.farthest / abs(step).max()
+    # Past the full Newton step the dual may still rise, but at the cost of the marginal columns found so far.
+    longest = jnp.minimum(jnp.minimum(to_zero.min(), runaway), jnp.where(along_ray, jnp.inf, 1.0))
+    length = step_length(margin, rate, ramps.width, ramps.gain, (step * residual).sum(), longest)
+    keep, margin = to_zero > length, margin + length * rate
+    steps = jnp.where(length < runaway, steps + 1, problem.most_steps)
+    residual = _residual(slots, sign * keep, ramps.output(margin))
+    return _Point(sign * keep, (dual + length * step) * keep, margin, residual, steps)
