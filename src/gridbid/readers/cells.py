@@ -12,10 +12,14 @@ from gridbid.readers.dates import LEADING_DATE
 Kind = Literal["blank", "number", "time", "text"]
 
 NO_VALUE = frozenset(
-    {"", "-", "--", "---", "–", "—", "——", ".", "..", "...", "?", "/", "\\n", "na", "n/a", "n.a.", "n/e", "nd", "#n/a"}
+    {"", "-", "--", "---", "–", "—", "——", ".", "..", "...", "?", "/", "\\n", "na", "n/a", "n.a.", "n/e", "#n/a"}
     | {"<na>", "nan", "nat", "null", "none", "missing", "无", "缺失", "空"}
 )
-_NUMBER = re.compile(r"[-+−–(]?[$€£¥]? ?(?:\d+(?:[.,'’\s]\d{2,3})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?[-)]?", re.I)
+_NUMBER = re.compile(
+    r"[-+−–(]?[$€£¥]? ?(?:\d+(?:(?:,\d\d)*[.,'’ ]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?[-)]?", re.I
+)
+# Failed calculations count as numbers, so that they are refused and never taken for a header or a footer.
+_FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|#(div/0|value|ref|num|null|name)[!?]|#{4,}", re.I)
 _CLOCK = re.compile(r"(?:[上下]午 ?)?\d\d?(?:[:：]\d\d[^;,|\t]*| ?[ap]m| ?[-–] ?\d\d?)", re.I)
 
 
@@ -23,12 +27,13 @@ def kind_of(cell: object) -> Kind:
     """Classify a cell by its looks alone; whether it is valid is decided with its column."""
     if not isinstance(cell, str):
         return "time" if isinstance(cell, datetime.date) else "number" if text_of(cell) else "blank"
+    cell = unicodedata.normalize("NFKC", cell)
     if cell.casefold() in NO_VALUE:
         return "blank"
-    dated = LEADING_DATE.match(cell)
-    if dated and not cell.isdigit() and not re.search(r"[;|\t]|:\d\d,", cell):
-        return "time"
-    return "number" if _NUMBER.fullmatch(cell) else "time" if _CLOCK.fullmatch(cell) else "text"
+    if _NUMBER.fullmatch(cell) or _FAILED_NUMBER.fullmatch(cell):
+        return "number"
+    dated = LEADING_DATE.match(cell) and not re.search(r"[;|\t]|:\d\d,", cell)
+    return "time" if dated or _CLOCK.fullmatch(cell) else "text"
 
 
 def text_of(cell: Any) -> str:

@@ -13,14 +13,14 @@ _MONTH_NAMES = (
     "jul juil lug", "aug aou ago", "sep set", "oct okt ott out", "nov", "dec dez dic",
 )  # fmt: skip
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_WORD = r"[a-zà-ÿ]{3,10}"
+_MONTH = rf"(?:{'|'.join(_MONTHS)}|mär|fév|aoû|déc)[a-zà-ÿ]{{0,7}}"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 LEADING_DATE = re.compile(
-    r"(?:[a-zà-ÿ]{2,10}\.?,? )??"  # a weekday
+    r"(?:[a-zà-ÿ]{2,10}\.?,? )?"  # a weekday
     r"(\d{1,4}(?:[-/]\d\d?[-/]|\. ?\d\d?\. ?)\d{1,4}(?!\d|[.,]\d{3})"
     r"|\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日号일]?"
-    rf"|(?:\d{{4}}|{_DAY})[-/. ]{{0,2}}{_WORD}[-/., ]{{0,2}}(?:\d{{4}}|\d\d)(?![\d])"
-    rf"|{_WORD}[-/. ]{{1,2}}{_DAY}[-/, ]{{1,2}}(?:\d{{4}}|\d\d(?!:))(?!\d)"
+    rf"|(?:\d{{4}}|{_DAY})[-/. ]{{0,2}}{_MONTH}[-/., ]{{0,2}}(?:\d{{4}}|\d\d)(?!\d)"
+    rf"|{_MONTH}[-/. ]{{1,2}}{_DAY}[-/, ]{{1,2}}(?:\d{{4}}|\d\d(?!:))(?!\d)"
     r"|(?:19|2\d)\d\d[01]\d[0-3]\d(?![.,]\d))",
     re.I,
 )

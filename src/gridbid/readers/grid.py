@@ -28,12 +28,6 @@ def on_grid(
         place = int((gaps == 0).argmax())
         fix = _repeat_fix(table, rows[starts == starts[place]], labels, mostly=bool(np.mean(gaps == 0) > 0.2))
         raise refuse(place + 1, f"repeats the time of row {table.cells.index[rows[place]]}. {fix}")
-    if (gaps % step != 0).any():
-        phases = pd.Series(starts % step)
-        raise refuse(
-            int((phases != phases.mode()[0]).argmax()),
-            f"is off the {step / 60:g}-minute step of the other rows. Correct it, or give the file one step.",
-        )
     count = int((starts[-1] - starts[0]) // step) + 1
     # One mistyped year would otherwise pass as a long gap.
     widest = int(gaps.argmax()) if len(gaps) else 0
@@ -44,6 +38,12 @@ def on_grid(
             widest if widest < len(gaps) / 2 else widest + 1,
             f"is {gaps[widest] / 86_400:,.0f} days from its neighbour. The series would have {count:,} intervals"
             f"{limit}. Correct the date, or use a shorter file.",
+        )
+    if (gaps % step != 0).any():
+        phases = pd.Series(starts % step)
+        raise refuse(
+            int((phases != phases.mode()[0]).argmax()),
+            f"is off the {step / 60:g}-minute step of the other rows. Correct it, or give the file one step.",
         )
     slots = ((starts - starts[0]) // step).astype(int)
     regular, instants = np.full(count, np.nan), starts[0] + step * np.arange(count)

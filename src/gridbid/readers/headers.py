@@ -31,7 +31,8 @@ def find_layout(rows: Sequence[list[Any]]) -> Layout:
         header = max(range(len(kinds)), key=lambda row: kinds[row].count("text"))
         return Layout([text_of(cell) for cell in rows[header]], header, header + 1, len(rows))
     # A title can look like a short body row, so longer patterns weigh more.
-    body = dict(max(reversed(patterns), key=lambda pattern: patterns[pattern] * len(pattern)))
+    weights = {pattern: count * len(pattern) for pattern, count in reversed(patterns.items())}
+    body = dict(max(weights, key=weights.__getitem__))
     fits = [_fits(row, body) for row in kinds] + [True]
     start = next(
         row for row in range(len(kinds)) if fits[row] and (fits[row + 1] or _matches(kinds[row], body) == len(body))
@@ -42,23 +43,38 @@ def find_layout(rows: Sequence[list[Any]]) -> Layout:
 
     def rank(row: int) -> tuple[int, int, int]:
         # pandas leaves the first header cell empty, so that one counts as named either way.
-        named = sum(column == 0 or text_of(cell) != "" for column, cell in enumerate(rows[row][: max(body) + 1]))
+        named = sum(column == 0 or kind != "blank" for column, kind in enumerate(kinds[row][: max(body) + 1]))
         return named, -_matches(kinds[row], body), row
 
-    header = max(range(start), key=rank, default=None)
-    if header is None or rank(header)[0] <= (max(body) + 1) / 2:
+    # In a single column, only its looks tell a mistyped first value from a header under a title.
+    while max(body) == 0 and start > 1 and len(rows[start - 1]) == 1 and _is_odd_value(rows[start - 1][0]):
+        start -= 1
+    header = max(range(start), key=rank, default=-1)
+    if header < 0 or rank(header)[0] <= (max(body) + 1) / 2:
         return Layout([], start, start, stop)
-    names = [text_of(cell) for cell in rows[header]]
-    if header and _holds_units(names, body) and rank(header - 1)[0] >= rank(header)[0]:
-        header -= 1
-        names = [text_of(cell) for cell in rows[header]]
-    below = header + 1
-    while below < start and not _matches(kinds[below], body):
-        for column, label in enumerate(map(text_of, rows[below][: len(names)])):
-            if label.strip("-=_ ") and label != names[column]:
-                names[column] = f"{names[column]} ({label.strip('[]()')})" if names[column] else label
+    if header and rank(header - 1)[0] >= rank(header)[0]:
+        unnamed_first = kinds[header][0] == "blank" != kinds[header - 1][0]
+        header -= unnamed_first or _holds_units(rows[header], body)
+    names, below = [text_of(cell) for cell in rows[header]], header + 1
+    while below < start and _continues_header(kinds[below], body):
+        for column, label in enumerate(
+            re.sub(r"^[(\[](.*)[)\]]$", r"\1", text_of(cell)) for cell in rows[below][: len(names)]
+        ):
+            if label.strip("-=_: ") and label != names[column]:
+                names[column] = f"{names[column]} ({label})" if names[column] else label
         below += 1
     return Layout(names, header, below, stop)
+
+
+def _continues_header(kinds: Sequence[Kind], body: dict[int, Kind]) -> bool:
+    """A row of units or a rule, as opposed to a first row whose values are missing."""
+    if set(kinds) == {"blank"}:
+        return True
+    return not _matches(kinds, body) and any(kind == "text" and column in body for column, kind in enumerate(kinds))
+
+
+def _is_odd_value(cell: Any) -> bool:
+    return kind_of(cell) == "blank" or bool(re.search(r"^-?\d+\D?\d*$|\d[.,]\d+$", text_of(cell)))
 
 
 def _values(kinds: Sequence[Kind]) -> dict[int, Kind]:
@@ -77,8 +93,8 @@ def _fits(kinds: Sequence[Kind], body: dict[int, Kind]) -> bool:
     return False
 
 
-def _holds_units(names: list[str], body: dict[int, Kind]) -> bool:
-    labels = [name for column, name in enumerate(names) if body.get(column) == "number"]
+def _holds_units(row: list[Any], body: dict[int, Kind]) -> bool:
+    labels = [text_of(cell) for column, cell in enumerate(row) if body.get(column) == "number"]
     return 2 * sum(map(is_unit_label, labels)) >= len(labels) > 0
 
 
@@ -90,8 +106,9 @@ def _is_footer(row: list[Any], body: dict[int, Kind]) -> bool:
     if _SUMMARY.fullmatch(text_of(row[kinds.index("text")])) and not _matches(kinds[: kinds.index("text")], body):
         return True
     key = min(body)
-    if key < len(row) and re.match(r"-?\d", text_of(row[key])) and len(body) == 1:
+    numeral = key < len(row) and bool(re.match(r"-?\d", text_of(row[key])))
+    if len(body) == 1 and numeral:
         return False
-    if body[key] == "time" or key == 0:
-        return key >= len(row) or not (kinds[key] == body[key] or re.match(r"\d", text_of(row[key])))
-    return not _matches(kinds, body)
+    # A note may hold a number, but has no time where the rows have theirs.
+    keyed = body[key] == "time" or key == 0
+    return not _matches(kinds, body) or (keyed and not numeral and kinds[key] != body[key])

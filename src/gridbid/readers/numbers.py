@@ -14,7 +14,7 @@ _MARK_NAMES = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 _OTHER_MARK = {".": ",", ",": "."}
 _SPELLING = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}' ]\d\d)*(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}([{group}' ])(?:\d\d\1)*\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][-+]?\d+)?"
     )
     for mark, group in _OTHER_MARK.items()

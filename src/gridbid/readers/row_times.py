@@ -24,6 +24,8 @@ def read_row_times(table: Table, columns: TimeColumns, date_format: str | None, 
         stamps = _with_clock(table, columns.clock, stamps)
     elif counting:
         stamps = _with_count(table, columns.parts, stamps)
+    elif minutes := columns.parts.get("minute"):
+        stamps = Stamps(minutes, stamps.days if stamps else None, 60 * _counts(table, minutes))
     if stamps is None:
         return None
     headers = [stamps.column, columns.date or ""]
@@ -96,6 +98,13 @@ def _with_count(table: Table, parts: dict[str, str], dates: Stamps | None) -> St
             return Stamps(column, days, 3600 * (counts - first) + step * (within - 1), None, zone, "start", step)
         if within.max() > counts.max() + 1 and days is not None:
             return _with_count(table, {"period": parts["period"]}, dates)
+    if first == 0 and len(strides := np.diff(np.unique(counts))) > 1 and strides.min() > 1:
+        if "hour" in parts:
+            return Stamps(column, days, 3600 * counts, zone=zone)
+        raise InputError(
+            f"{table.name}, column '{column}': goes up by {strides.min():g}, and does not say of what. "
+            "Head it 'Hour' or 'Minute', or write clock times."
+        )
     hourly = days is None or ("hour" in parts and counts.max() <= 25)
     step = 3600 if hourly else DAY_SECONDS / _periods_a_day(table, column, counts + 1 - first, days)
     # A count from 1 names its interval outright; a count from 0 is a clock, which `stamp` may still move.

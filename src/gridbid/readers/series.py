@@ -74,7 +74,7 @@ def read_series(
             raise InputError(f"{table.name}: has over {MAX_INTERVALS:,} intervals, the limit. Use a shorter file.")
         timeline = Timeline(3600.0 * np.arange(len(table.cells)), 3600.0, None)
     else:
-        timeline = place_rows(table, stamps, np.isnan(numbers).all(axis=0), zone)
+        timeline = place_rows(table, stamps, np.isnan(np.fmax.reduce(numbers)), zone)
     labels = [name for name in table.columns if name not in {*times.every, *names, stamps and stamps.column}]
     if stamps is not None and stamps.days is None:
         _refuse_stacked_days(table, stamps.seconds, labels)

@@ -15,6 +15,7 @@ from gridbid.readers.tables import Table
 
 _RANGE_END = re.compile(r"(?: - | ?[–~/] ?|-(?=\d+[./]\d+[./]))\d+[-./]\d.*")
 _SERIAL_NUMBER = re.compile(r"[2-7]\d{4}(?:[.,]\d+)?|1\d{9}(?:000|\.0+)?")
+_DATE_AS_NUMBER = re.compile(r"(19|2\d)[,.\s]?(\d{3})[,.\s]?(\d{3})(?:[.,]0+)?")
 _FORMAT_FIX = "Correct it, or give the spelling with `date_format` (--date-format), such as '%d/%m/%Y %H:%M'."
 
 
@@ -35,6 +36,7 @@ def looks_dated(text: str, date_format: str | None, headed_as_time: bool) -> boo
     """Whether a cell starts with a date. A bare number is one only under a header that says so."""
     if headed_as_time and _SERIAL_NUMBER.fullmatch(text):
         return True
+    text = _digits_only(text)
     if LEADING_DATE.match(text):
         return not text.isdigit() or (len(text) in (8, 10, 12, 14) and "01" <= text[4:6] <= "12")
     return _by_format(pd.Series([text]), date_format) is not None
@@ -48,6 +50,8 @@ def read_stamps(table: Table, column: str, date_format: str | None, within_days:
             raise table.error(int(cells.isna().argmax()), column, "the time is missing. Fill it in or drop the row.")
         return _from_typed(column, cells)
     texts = texts_of(cells)
+    if _DATE_AS_NUMBER.fullmatch(texts.iloc[0]):
+        texts = texts.map(_digits_only)
     typed = _by_format(texts, date_format)
     if typed is None and all(map(_SERIAL_NUMBER.fullmatch, texts)):
         typed = _from_serial_numbers(texts.str.replace(",", ".").astype(float))
@@ -78,6 +82,12 @@ def read_stamps(table: Table, column: str, date_format: str | None, within_days:
     if stated.any() and not stated.all() and not texts[stated].str.contains("GMT").all():
         raise refuse(~stated, "has no offset from UTC, but other rows do. Give every row one, or none.")
     return Stamps(column, days, seconds, offsets if stated.all() else None, marks="start" if clocks.ranges else None)
+
+
+def _digits_only(text: str) -> str:
+    """Undo a spreadsheet's number format on a date such as 20120101."""
+    match = _DATE_AS_NUMBER.fullmatch(text)
+    return "".join(match.groups()) if match else text
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gridbid.errors import InputError, suggest
 from gridbid.readers.cells import plain, text_of, texts_of
-from gridbid.readers.files import Rows, file_format, read_csv_rows, read_parquet_frame, read_sheet_rows
+from gridbid.readers.csv_text import read_csv_rows
+from gridbid.readers.files import Rows, file_format, read_parquet_frame
 from gridbid.readers.headers import find_layout
+from gridbid.readers.workbooks import read_sheet_rows
 
 _BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
 
@@ -24,6 +27,7 @@ class Table:
     cells: pd.DataFrame
     separator: str | None = None  # None unless the source is a text file
     title: str = ""  # the text above the header
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each cell's header, in an unfolded column
 
     @property
     def columns(self) -> list[str]:
@@ -37,11 +41,12 @@ class Table:
         for matches in (
             [name for name, form in forms.items() if form == plain(wanted)],
             [name for name, form in forms.items() if plain(wanted) in _BRACKETS.split(form) and plain(wanted)],
+            [name for name, form in forms.items() if form.replace("-", "") == plain(wanted).replace("-", "")],
         ):
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                raise InputError(f"{self.name}: `{option}` '{wanted}' fits several columns. Pick {quoted(matches)}.")
+                raise InputError(f"{self.name}: `{option}` '{wanted}' fits several columns: {quoted(matches)}.")
         hint = suggest(wanted, self.columns)
         raise InputError(f"{self.name}: `{option}` names '{wanted}', but there is no such column. {hint}")
 
@@ -60,8 +65,9 @@ class Table:
             cells = cells[texts.isin(spellings).to_numpy()]
         return replace(self, cells=cells)
 
-    def error(self, position: int, column: object, problem: str) -> InputError:
+    def error(self, position: int, column: str, problem: str) -> InputError:
         """An error that names a cell, given its position in the table."""
+        column = self.origins[column][position] if column in self.origins else column
         return InputError(f"{self.name}, row {self.cells.index[position]}, column '{column}': {problem}")
 
 
@@ -99,14 +105,15 @@ def _from_rows(name: str, rows: Rows, separator: str | None) -> Table:
     kept = [row for row in range(start, stop) if not names or rows[row] != rows[header]]
     if not kept:
         raise InputError(f"{name}: there are no rows under the header. Add at least one row of values.")
-    cells = pd.DataFrame([rows[row] for row in kept], index=[numbers[row] for row in kept], dtype=object).fillna("")
+    width = max(len(names), *(len(rows[row]) for row in kept))
+    padded = [rows[row] if len(rows[row]) == width else rows[row] + [""] * (width - len(rows[row])) for row in kept]
+    cells = pd.DataFrame(padded, index=np.array(numbers)[kept], dtype=object)
     if names and separator is not None and (surplus := (cells.iloc[:, len(names) :] != "").any(axis=1)).any():
         raise InputError(
             f"{name}, row {surplus.idxmax()}: has more cells than the header in row {numbers[header]}. "
             f"Put quotes around values that hold a '{separator}', or name every column."
         )
-    names += [""] * (cells.shape[1] - len(names))
-    cells = cells.reindex(columns=range(len(names)), fill_value="")
+    names += [""] * (width - len(names))
     used = [column for column, label in enumerate(names) if label or (cells[column] != "").any()]
     cells = cells[used].set_axis(_distinct([names[column] for column in used]), axis=1)
     return Table(name, cells, separator, " ".join(text_of(cell) for row in rows[:header] for cell in row))

@@ -11,8 +11,9 @@ from gridbid.readers.dates import LEADING_DATE
 from gridbid.readers.stamps import looks_dated
 from gridbid.readers.tables import Table, quoted
 
-_CLOCK = re.compile(r"\d\d?(?:[:：]\d\d|[h时点時]| ?[ap]m| ?[-–~] ?\d)|[上下]午|t\d{4}$", re.I)
-COUNT = re.compile(r"(?:[a-z第]{1,6}[ _]?)?(\d+(?:[.,]\d+)?) ?(?:[abx*点时]|dst)?", re.I)
+_CLOCK = re.compile(r"\d\d?(?:[:：]\d\d|[h时点時]|\s?[ap]m|\s?[-–~]\s?\d)|[上下]午|t\d{4}$", re.I)
+_WHOLE_DAY = re.compile(r"(\d{5}|\d\d\D?\d{3}\D?\d{3})([.,]0+)?")  # a spreadsheet's day number, or 20120101 as a number
+COUNT = re.compile(r"(?:[a-z第]{1,6}[ _]?)?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:[abx*点时]|dst)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class TimeColumns:
 
     @property
     def has_time_of_day(self) -> bool:
-        return self.date_has_clock or self.clock is not None or bool({"hour", "period"} & set(self.parts))
+        return self.date_has_clock or self.clock is not None or bool({"hour", "minute", "period"} & set(self.parts))
 
 
 def find_time_columns(
@@ -47,7 +48,7 @@ def find_time_columns(
 
     def is_dated(name: str) -> bool:
         headed = name == chosen or time_headers.names_time(name)
-        if not headed and name != table.columns[0] and mostly(name, str.isdigit):
+        if not headed and name != table.columns[0] and mostly(name, lambda text: kind_of(text) == "number"):
             return False
         return mostly(name, lambda text: looks_dated(text, date_format, headed))
 
@@ -58,7 +59,7 @@ def find_time_columns(
         if name in dated or name in clocks:
             continue
         part, timely = time_headers.part_named(name), name == chosen or time_headers.names_time(name)
-        if mostly(name, COUNT.fullmatch) and (part or name == chosen or (timely and len(name.split()) == 1)):
+        if mostly(name, COUNT.fullmatch) and (part or name == chosen or (timely and " " not in name.split(" (")[0])):
             counts.setdefault(part or "period", []).append(name)
         elif name == chosen or (timely and not dated and mostly(name, _unread_time)):
             dated.append(name)  # Reading it then names the first cell that is no date.
@@ -76,7 +77,10 @@ def find_time_columns(
     date = best(dated, has_clock)
     if date is not None and has_clock(date) and chosen in (None, date):
         return TimeColumns(date, every=every, date_has_clock=True)
-    parts = {part: name for part, names in counts.items() if (name := best(names))}
+    if date is not None and chosen in (None, date) and len(table.cells) > 2 and table.cells[date].is_unique:
+        # With one row a day, a column such as 'Peak hour' is data.
+        return TimeColumns(date, every=every - {*counts.get("hour", ()), *counts.get("period", ())})
+    parts = {part: best(names) or names[0] for part, names in counts.items()}
     return TimeColumns(date, best(clocks), parts, every)
 
 
@@ -92,7 +96,7 @@ def _has_clock(table: Table, name: str, sample: list[str]) -> bool:
     texts = sample + [text_of(cell) for cell in cells.iloc[:50].tolist()]
     matches = [match for match in map(LEADING_DATE.match, texts) if match]
     if not matches:
-        return any(len(text) != 5 for text in sample)  # A whole spreadsheet day has five digits.
+        return not all(_WHOLE_DAY.fullmatch(text) for text in sample)
     return len({re.split(r"\+| - |(?<=:\d\d)-", match.string[match.end() :])[0] for match in matches}) > 1
 
 

@@ -32,6 +32,8 @@ def part_named(header: str) -> str | None:
     """Which part of a time a column counts: year, month, day, hour, minute or period."""
     normal = unicodedata.normalize("NFKC", header)
     words = re.sub(r" (utc|gmt|local|[ecmp][sdp]t|cet)$", "", _words(re.sub(r"[(\[].*", "", normal) or normal))
+    if unit := re.fullmatch(r"(?:time|t) (h|hours?|min|minutes?)", _words(header)):
+        words = unit[1]
     if re.search(r"\b(per|[kmg]w|load|demand|price)\b", words):
         return None
     return next((part for part, pattern in _WORDS.items() if re.fullmatch(pattern, words)), None)

@@ -11,6 +11,7 @@ _SYMBOLS = {
     "w小时": "wh", "w时": "wh", "w·h": "wh", "w hour": "wh", "w-hour": "wh", "whour": "wh", "wh/h": "w",
 }  # fmt: skip
 _UNIT = re.compile(r"(?<![a-z])(万|亿)? ?([kmgt]?)w(h?)s?(?![a-z])|(万|亿)([kmg])w(h?)")
+_OPENING = re.compile(r"[(\[](?:[x×]? ?(?:(?P<tens>10+)|10\^?(?P<exponent>[2-9])))?$")  # '(', '(1000' or '(10^4'
 _PER = re.compile(r"(?:eur|usd|gbp|aud|cny|rmb|ct|[$€£¥元])\s*(?:/|per|_|_per_)\s*[kmg]wh?")
 
 
@@ -29,6 +30,7 @@ MW = Unit(1.0, False)
 def _spelt_out(text: str) -> str:
     # 'LoadMWh' has a word break before its unit.
     text = re.sub(r"(?<=[a-z]{2})(?=[kMG]Wh?\b)", " ", unicodedata.normalize("NFKC", text)).casefold()
+    text = re.sub(r"(?<![a-z])([kmg]) (?=wh?\b)", r"\1", text)
     for word, symbol in _SYMBOLS.items():
         text = text.replace(word, symbol)
     return text
@@ -40,10 +42,13 @@ def unit_in(header: str) -> Unit | None:
     found = []
     for match in _UNIT.finditer(text):
         multiple, prefix, hours = match.group(4, 5, 6) if match[4] else match.group(1, 2, 3)
-        bracketed = text[: match.start()].endswith(("(", "["))
+        bracketed = _OPENING.search(text[: match.start()].rstrip())
+        size = _MULTIPLES[multiple] * _MW_PER_PREFIX[prefix]
+        if bracketed:
+            size *= float(bracketed["tens"] or 1) * 10 ** int(bracketed["exponent"] or 0)
         # 'TW' is also Taiwan.
         if bracketed or hours or prefix in ("k", "m", "g"):
-            found.append((bracketed, Unit(_MULTIPLES[multiple] * _MW_PER_PREFIX[prefix], bool(hours))))
+            found.append((bool(bracketed), Unit(size, bool(hours))))
     return max(reversed(found), key=lambda entry: entry[0])[1] if found else None
 
 

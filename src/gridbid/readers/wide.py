@@ -66,10 +66,13 @@ def _numbered_headers(table: Table) -> dict[str, str]:
 
 
 def _melt(table: Table, labels: dict[str, str], header: str, by_row: bool = True) -> Table:
-    rows, width = np.arange(len(table.cells)), len(labels)
-    texts = np.array(list(labels.values()), dtype=object)
-    long = table.cells.drop(columns=list(labels)).iloc[np.repeat(rows, width) if by_row else np.tile(rows, width)]
-    values = table.cells[list(labels)].to_numpy(dtype=object).ravel("C" if by_row else "F")
-    added = {header: np.tile(texts, len(rows)) if by_row else np.repeat(texts, len(rows)), VALUES: values}
+    """One row for each cell under the given headers, with its header's label in the new column `header`."""
+    rows, columns = (axis.ravel("C" if by_row else "F") for axis in np.indices((len(table.cells), len(labels))))
+    long = table.cells.drop(columns=list(labels)).iloc[rows]
+    added = {
+        header: np.array(list(labels.values()), dtype=object)[columns],
+        VALUES: table.cells[list(labels)].to_numpy(dtype=object)[rows, columns],
+    }
     cells = long.assign(**{name: pd.Series(cells, index=long.index, dtype=object) for name, cells in added.items()})
-    return replace(table, cells=cells)
+    origins = np.array(list(labels), dtype=object)[columns].tolist()
+    return replace(table, cells=cells, origins=dict.fromkeys(added, origins))
