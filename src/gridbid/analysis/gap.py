@@ -23,6 +23,9 @@ class Effort(NamedTuple):
     fewest_periods: int
     most_worlds: int
 
+    def shared(self, among: int) -> "Effort":
+        return self._replace(nanoseconds=self.nanoseconds / among, fewest_periods=max(self.fewest_periods // among, 4))
+
 
 FINAL = Effort(2e9, 24, 512)
 BESIDE = Effort(3e8, 24, 128)  # for the gaps that a result is set beside
@@ -106,7 +109,9 @@ def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, agents: n
         part = slice(first, first + at_once)
         period, agent = all_periods[part], all_agents[part]
 
-        def payoffs(rows: np.ndarray, trials: np.ndarray, period: np.ndarray = period, agent: np.ndarray = agent) -> np.ndarray:
+        def payoffs(
+            rows: np.ndarray, trials: np.ndarray, period: np.ndarray = period, agent: np.ndarray = agent
+        ) -> np.ndarray:
             return expected_payoffs(game, worlds, period[rows], agent[rows], trials)
 
         best = search.best_response(payoffs, make_cases(game, periods, period, agent), _zooms(game))

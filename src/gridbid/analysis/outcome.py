@@ -1,7 +1,9 @@
-"""Scoring a strategy: the numbers of an outcome, with its Nash gap."""
+"""Scoring strategies: the numbers of an outcome, with its Nash gap."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from gridbid.analysis import gap
@@ -12,7 +14,7 @@ from gridbid.learning.loop import seeded_key
 
 FRESH_EPISODES = 1000
 MOST_RANDOM_PERIODS = 500_000
-TABLED_RANDOM_PERIODS = 1200
+TABLED_PERIODS = 1200  # of a random study
 Outcome = dict[str, Any]
 
 
@@ -26,7 +28,7 @@ class Tolerance(NamedTuple):
 class Scored(NamedTuple):
     outcome: Outcome
     played: Play
-    gains: np.ndarray  # [kept period, agent]; NaN where the gap was not measured
+    gains: np.ndarray  # [kept period, agent]; NaN where the gap was not sampled
 
 
 class Scorer(NamedTuple):
@@ -35,33 +37,76 @@ class Scorer(NamedTuple):
     tolerance: Tolerance
 
     @property
+    def scenario_length(self) -> int:
+        return len(self.game.market.scenario.hours)
+
+    @property
     def is_random(self) -> bool:
         return len(self.game.market.scenario.public) > 1 or self.game.rules.random_ties
 
     @property
     def all_periods(self) -> int:
         """Every period once, or as often as it takes for 1,000 episodes of a random study."""
-        length = len(self.game.market.scenario.hours)
-        if self.is_random:
-            return length * -(-min(FRESH_EPISODES * self.game.periods, MOST_RANDOM_PERIODS) // length)
         # Firms that remember may alternate, which one period would not show.
-        return length * -(-24 // length) if remembers(self.game) else length
+        fewest = 24 if remembers(self.game) else 1
+        fewest = min(FRESH_EPISODES * self.game.periods, MOST_RANDOM_PERIODS) if self.is_random else fewest
+        return self.scenario_length * -(-fewest // self.scenario_length)
 
-    def score(self, strategy: Strategy, stream: tuple[int, ...], periods: int, effort: gap.Effort | None) -> Scored:
-        """Strategies scored on the same `stream` meet the same draws. Without `effort` there is no gap."""
-        sample = gap.sample_periods(self.game, periods, effort) if effort else np.zeros(0, int)
-        tabled = min(periods, max(TABLED_RANDOM_PERIODS, len(self.game.market.scenario.hours)))
-        keep = np.union1d(np.arange(tabled), sample)
-        played = play(self.game, strategy, seeded_key(*stream), periods, keep)
-        outcome = self.describe(played.mean, periods)
-        gains = np.full((len(keep), len(self.game.spaces.action_mask)), np.nan)
-        if effort and np.isfinite(played.mean.bids).all():
-            rows = np.searchsorted(keep, sample)
-            if gains.size:
-                rng = np.random.default_rng(stream)
-                gains[rows] = gap.deviations(self.game, strategy, take(played.kept, rows), effort, rng).gains
-            outcome |= self.describe_gap(played.mean, gains[rows], sample, periods)
+    @property
+    def owners(self) -> dict[str, str]:
+        firms = np.asarray(self.game.market.fleet.firm)
+        return {name: self.names.firms[firm] for name, firm in zip(self.names.generators, firms, strict=True)}
+
+    @property
+    def bid_ranges(self) -> dict[str, tuple[float, float]]:
+        """By strategic generator."""
+        generator, low, high, mask = map(np.asarray, self.game.market.slots)
+        listed = sorted(zip(generator[mask], low[mask].tolist(), high[mask].tolist(), strict=True))
+        return {self.names.generators[index]: (low, high) for index, low, high in listed}
+
+    def score(
+        self,
+        strategies: Sequence[Strategy],
+        stream: tuple[int, ...],
+        effort: gap.Effort | None,
+        most_periods: int | None = None,
+        keep: np.ndarray | None = None,
+    ) -> Scored:
+        """Several strategies are averaged. The same `stream` gives the same draws. Without `effort` there is no gap."""
+        periods, agents = min(self.all_periods, most_periods or self.all_periods), len(self.game.spaces.action_mask)
+        sample = gap.sample_periods(self.game, periods, effort.shared(len(strategies))) if effort else np.zeros(0, int)
+        if keep is None:
+            keep = np.union1d(np.arange(min(periods, max(TABLED_PERIODS, self.scenario_length))), sample)
+        rows, rng = np.searchsorted(keep, sample), np.random.default_rng(stream)
+        means, gains = [], np.full((len(keep), agents), np.nan)
+        gains[rows] = 0
+        for strategy in reversed(strategies):
+            played = play(self.game, strategy, seeded_key(*stream), periods, keep)
+            means.append(played.mean)
+            if effort and agents:
+                found = gap.deviations(
+                    self.game, strategy, take(played.kept, rows), effort.shared(len(strategies)), rng
+                )
+                gains[rows] += found.gains / len(strategies)
+        mean = jax.tree.map(lambda *entries: np.mean(entries, axis=0), *means)
+        outcome = self.describe(mean, periods)
+        if effort:
+            outcome |= self.describe_gap(mean, gains[rows], played.kept.moment.period[rows], periods)
         return Scored(outcome, played, gains)
+
+    def score_beside_competition(
+        self,
+        strategies: Sequence[Strategy],
+        stream: tuple[int, ...],
+        effort: gap.Effort | None,
+        most_periods: int | None = None,
+    ) -> tuple[Scored, Scored]:
+        scored = self.score(strategies, stream, effort, most_periods)
+        everyone_at_cost = [strategies[0]._replace(competitive=np.True_)]
+        competitive = self.score(everyone_at_cost, stream, None, most_periods, scored.played.kept_at)
+        scored.outcome["competitive_price"] = competitive.outcome["price"]
+        scored.outcome["competitive_profits"] = competitive.outcome["profits"]
+        return scored, competitive
 
     def by_firm(self, values: np.ndarray) -> np.ndarray:
         """Sum the last axis, of generators, into firms."""
@@ -72,12 +117,11 @@ class Scorer(NamedTuple):
     def describe(self, mean: Books, periods: int) -> Outcome:
         names, strategic = self.names, np.asarray(self.game.market.fleet.strategic)
         profits = self.by_firm(mean.spot_profit + mean.contract)
-        bidders = [name for name, bids in zip(names.generators, strategic, strict=True) if bids]
         return {
             "price": ratio(mean.payments, mean.served, least=1e-9),
             "bus_prices": _named(names.buses, mean.bus_prices),
             "dispatch": _named(names.generators, mean.dispatch),
-            "bids": _named(bidders, mean.bids[strategic]),
+            "bids": _named(self.bid_ranges, mean.bids[strategic]),
             "win_rates": _named(names.generators, mean.won),
             "price_setting_shares": _named(names.generators, mean.sets_price),
             "flows": _named(names.lines, mean.flows),
@@ -94,40 +138,37 @@ class Scorer(NamedTuple):
             "bid_bound_share": float(mean.bid_bound),
         }
 
-    def describe_gap(self, mean: Books, gains: np.ndarray, sample: np.ndarray, periods: int) -> Outcome:
+    def describe_gap(self, mean: Books, gains: np.ndarray, sampled_periods: np.ndarray, periods: int) -> Outcome:
         count, agents = gains.shape
-        by_firm = np.maximum(gains.mean(axis=0), 0)
+        firms, by_firm = self.names.firms[:agents], np.maximum(gains.mean(axis=0), 0)
         total, spot = float(by_firm.sum()), self.by_firm(mean.spot_profit)[:agents]
-        allowed = np.maximum(self.tolerance.profit * spot, self.tolerance.cost * abs(mean.cost))
+        rounding = 1e-9 * abs(mean.payments)
+        allowed = np.maximum(self.tolerance.profit * spot, max(self.tolerance.cost * abs(mean.cost), rounding))
         profit = self.by_firm(mean.spot_profit + mean.contract)[:agents].sum()
-        unsampled = 1.0 if len(self.game.market.scenario.public) > 1 or gap.hides_something(self.game) else 1 - count / periods
+        unsampled = 1.0 if self.is_random or self.game.hides_payoffs else 1 - count / periods
         error = gains.sum(axis=1).std(ddof=1) * (unsampled / count) ** 0.5 if unsampled and count > 1 else None
-        exact_search = gap.search_is_exact(self.game) or self.game.hides_payoffs and gains.shape[1] == self.game.spaces.action_mask.sum()
+        kind = "lower_bound" if not gap.search_is_exact(self.game) else "estimated" if unsampled else "exact"
         worst = int((by_firm / np.maximum(allowed, 1e-300)).argmax()) if total > 0 else None
-        period = None if worst is None else int(sample[gains[:, worst].argmax()] % len(self.game.market.scenario.hours))
+        period = None if worst is None else int(sampled_periods[gains[:, worst].argmax()])
         return {
-            "gains": _named(self.names.firms[:agents], by_firm),
-            "tolerances": _named(self.names.firms[:agents], allowed),
+            "gains": _named(firms, by_firm),
+            "tolerances": _named(firms, allowed),
             "nash_gap": total,
-            "nash_gap_percent": ratio(100 * total, profit, least=1e-9 * abs(mean.cost)),
+            "nash_gap_percent": ratio(100 * total, profit, least=rounding),
             "nash_gap_per_mwh": ratio(total, mean.served, least=1e-9),
             "nash_gap_error": None if error is None else float(error),
-            "nash_gap_kind": "lower_bound" if not exact_search else "estimated" if unsampled else "exact",
+            "nash_gap_kind": kind,
             "nash_gap_periods": count,
             "equilibrium": bool((by_firm <= allowed).all()),
-            "worst_firm": None if worst is None else self.names.firms[worst],
+            "worst_firm": None if worst is None else firms[worst],
             "worst_period": period,
             "worst_hour": None if period is None else float(np.asarray(self.game.market.scenario.hours)[period]),
         }
-
-    def competitive(self, strategy: Strategy, stream: tuple[int, ...], periods: int) -> Scored:
-        """Everyone at marginal cost under uniform pricing, on the same draws."""
-        return self.score(strategy._replace(competitive=np.True_), stream, periods, None)
 
 
 def ratio(top: Any, bottom: Any, least: float = 0) -> float | None:
     return float(top / bottom) if bottom > least else None
 
 
-def _named(names: Any, values: np.ndarray) -> dict[str, float]:
+def _named(names: Iterable[str], values: np.ndarray) -> dict[str, float]:
     return dict(zip(names, (values + 0.0).tolist(), strict=True))

@@ -1,5 +1,7 @@
 """Playing a market with frozen strategies, and keeping the books."""
 
+import itertools
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -76,7 +78,7 @@ class Period(NamedTuple):
     actions: Float[Array, "agent slot"]
     offers: Offers
     price_line: Float[Array, "2 generator"]  # a bid x offers its first MW at price_line[0] + x * price_line[1]
-    marginal_cost: Float[Array, "piece"]  # at each piece's start
+    marginal_cost: Float[Array, "2 piece"]  # at each piece's start, and its slope
     books: Books
     ok: Bool[Array, ""]
 
@@ -89,7 +91,7 @@ class Play(NamedTuple):
 
 
 def play(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int, keep: np.ndarray) -> Play:
-    """Play the scenario from its start, over and over, for this many periods."""
+    """Play the scenario from its start, over and over. Too few periods for that are spread over all of it."""
     sums, kept, done = [], [], 0
     for chunk in _chunks(game, strategy, key_data, periods):
         if not chunk.ok[np.isfinite(chunk.actions).all(axis=(1, 2))].all():
@@ -113,29 +115,39 @@ def remembers(game: MarketGame) -> bool:
 def _chunks(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int) -> Iterator[Period]:
     settling = SETTLING_PERIODS if remembers(game) else 0
     # One period more, whose only use is to draw the chance of the next.
-    start, state = -settling - 1, game.opening
-    state = state._replace(moment=state.moment._replace(period=np.int64(start % len(game.market.scenario.hours))))
+    start, state, length = -settling - 1, game.opening, len(game.market.scenario.hours)
+    stride = 1 if settling else _stride(length, periods)
+    state = state._replace(moment=state.moment._replace(period=np.int64(start * stride % length)))
     for first in range(start, periods, CHUNK):
         count = min(CHUNK, periods - first)
-        state, chunk = _play_chunk(game, strategy, state, key_data, first - start, count, first == start)
+        state, chunk = _play_chunk(game, strategy, state, key_data, first - start, count, stride)
         yield take(jax.tree.map(np.asarray, chunk), slice(max(-first, 0), count))
+
+
+def _stride(length: int, periods: int) -> int:
+    """Near the golden section of the length, so that the periods visited favour no hour or season."""
+    if periods >= length:
+        return 1
+    return next(stride for stride in itertools.count(int(length * 0.618)) if math.gcd(stride, length) == 1)
 
 
 @jax.jit
 def _play_chunk(
-    game: MarketGame, strategy: Strategy, state: MarketState, key_data: Array, first: Array, count: Array, opening: Array
+    game: MarketGame, strategy: Strategy, state: MarketState, key_data: Array, first: Array, count: Array, stride: Array
 ) -> tuple[MarketState, Period]:
     def one_period(state: MarketState, index: Array) -> tuple[MarketState, Period]:
         actions = strategy(game, state)
         played = game.auction(state, game.bids(actions), strategy.competitive)
-        following = (state.moment.period + 1) % len(game.market.scenario.hours)
-        new_episode = (following % game.periods == 0) | (opening & (index == 0))
+        following = (state.moment.period + stride) % len(game.market.scenario.hours)
+        new_episode = (following % game.periods == 0) | (stride > 1)
         after = game.after(state, actions, played, key_at(key_data, first + index), new_episode)
-        return after, _record(game, state, actions, played)
+        return game.move(after, after.moment, following), _record(game, state, actions, played)
 
     def write(index: Array, carried: tuple[MarketState, Period]) -> tuple[MarketState, Period]:
         state, period = one_period(carried[0], index)
-        return state, jax.tree.map(lambda rows, row: lax.dynamic_update_index_in_dim(rows, row, index, 0), carried[1], period)
+        return state, jax.tree.map(
+            lambda rows, row: lax.dynamic_update_index_in_dim(rows, row, index, 0), carried[1], period
+        )
 
     one_period = jax.jit(one_period)  # traced once, though used twice
     shapes = jax.eval_shape(one_period, state, count)[1]
@@ -177,4 +189,13 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
         bid_bound=(sets_price & at_edge).any() * 1.0,
     )
     line = jnp.stack([at_zero, at_one - at_zero])[:, :generators]
-    return Period(state.moment, state.last, actions, offers, line, cost.first + cost.rise, books, cleared.ok)
+    return Period(
+        state.moment,
+        state.last,
+        actions,
+        offers,
+        line,
+        jnp.stack([cost.first + cost.rise, cost.slope]),
+        books,
+        cleared.ok,
+    )

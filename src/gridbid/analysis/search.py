@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
-GRID = 45  # with the three bids that are always tried, whole rows of trials
+GRID = 45
 ZOOM_POINTS = 16
 PEAKS = 3
 SWEEPS = 3
@@ -66,12 +66,17 @@ def best_response(payoffs: Payoffs, cases: Cases, zooms: int) -> Response:
 def _along_slot(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, slot: int, zooms: int) -> None:
     if not len(rows):
         return
-    own, bids = cases.take(rows), best.bids[rows, None]
-    low, high, at_zero, per_bid = (a[:, slot, None] for a in (own.low, own.high, own.price_at_zero, own.price_per_bid))
-    cliffs = (own.cliffs - at_zero) / np.where(per_bid != 0, per_bid, np.inf)
-    chosen = np.arange(bids.shape[-1]) == slot
-    points = _points(low, high, bids[..., slot], cliffs)
+    bids, chosen = best.bids[rows, None], np.arange(cases.bids.shape[1]) == slot
+    points = marked_grid(cases.take(rows)._replace(bids=bids[:, 0]), slot, GRID)
     _along_line(payoffs, best, rows, lambda x: np.where(chosen, x[..., None], bids), points, zooms)
+
+
+def marked_grid(cases: Cases, slot: np.ndarray | int, size: int) -> Float[np.ndarray, "case point"]:
+    """Bids worth trying in one slot of each case."""
+    chosen = np.arange(len(cases.bids)), slot, None
+    per_bid = cases.price_per_bid[chosen]
+    cliffs = (cases.cliffs - cases.price_at_zero[chosen]) / np.where(per_bid != 0, per_bid, np.nan)
+    return _points(cases.low[chosen], cases.high[chosen], cases.bids[chosen], cliffs, size)
 
 
 def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms: int) -> None:
@@ -97,7 +102,9 @@ def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms
     _along_line(payoffs, best, rows, lambda x: np.clip(bids + x[..., None] * (high - low), low, high), shifts, zooms)
 
 
-def _points(low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.ndarray) -> Float[np.ndarray, "case point"]:
+def _points(
+    low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.ndarray, size: int = GRID
+) -> Float[np.ndarray, "case point"]:
     """A grid, and each cliff with a point just either side of it, in rising order."""
     marks = np.concatenate([present, cliffs], axis=1)
     inside = (marks >= low - UNDERCUT * (high - low)) & (marks <= high + UNDERCUT * (high - low))
@@ -105,7 +112,7 @@ def _points(low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.n
     marks[:, 1:][marks[:, 1:] == marks[:, :-1]] = np.inf
     marks = np.sort(marks, axis=1)[:, : np.isfinite(marks).sum(axis=1).max()]
     around = [marks + side * UNDERCUT * (high - low) for side in (-1, 0, 1)]
-    share = np.linspace(0, 1, GRID)
+    share = np.linspace(0, 1, size)
     return np.sort(np.clip(np.concatenate([low * (1 - share) + high * share, *around], axis=1), low, high), axis=1)
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from gridbid.games.chance import normal
 from gridbid.games.game import Game
 from gridbid.learning import schedules
 from gridbid.learning.loop import Learner, Log
 from gridbid.learning.moments import Moments
-from gridbid.learning.networks import new_network
+from gridbid.learning.networks import new_critic, new_network
 from gridbid.learning.policy import NeuralPolicy, Scaling, in_own_units
 from gridbid.learning.replay import Replay, Transition
 from gridbid.learning.update import Agent, Update, untrained
@@ -68,9 +69,7 @@ class ActorCritic(Learner):
     def start(self, game: Game, rng: np.random.Generator) -> State:
         (agents, slots), features = game.spaces.action_mask.shape, game.spaces.observation_low.shape[1]
         actors = new_network(rng, (agents,), (features, *self.hidden, slots))
-        # The action joins after the first layer, so a critic needs a second to bend its value.
-        widths = (features, *self.hidden, 1) if len(self.hidden) > 1 else (features, *self.hidden * 2, 1)
-        critics = tuple(new_network(rng, (agents,), widths, joined=slots) for _ in range(self.critics))
+        critics = tuple(new_critic(rng, (agents,), features, slots, self.hidden) for _ in range(self.critics))
         return State(
             world=jax.jit(type(game).reset)(game, jax.random.key(rng.integers(2**31))),
             agents=Agent(*(untrained(weights, agents, with_slow=self.bootstraps) for weights in (actors, critics))),
@@ -100,7 +99,7 @@ class ActorCritic(Learner):
 
     def play(self, game: Game, state: State, spread: Array, keys: PRNGKeyArray) -> tuple[Any, Transition]:
         policy, mask = self.policy(game, state), game.spaces.action_mask
-        noise = spread * jax.random.normal(keys[0], (game.periods, *mask.shape), jnp.float32)
+        noise = spread * normal(keys[0], (game.periods, *mask.shape))
 
         def period(carried: tuple[Any, Array], given: tuple[Array, PRNGKeyArray]) -> tuple[Any, Transition]:
             (world, observation), (noise, key) = carried, given
@@ -135,13 +134,15 @@ class ActorCritic(Learner):
         spread = jnp.maximum(jnp.sqrt(rewards.variance), jnp.abs(rewards.mean) / 20)
         return jnp.where(spread.max() > 0, jnp.maximum(spread, spread.max() / 100), 1).astype(jnp.float32)
 
-    def learn(self, game: Game, state: State, learners: Array, rate: Array, keys: PRNGKeyArray) -> tuple[Agent, Array, Array]:
+    def learn(
+        self, game: Game, state: State, learners: Array, rate: Array, keys: PRNGKeyArray
+    ) -> tuple[Agent, Array, Array]:
         """One agent's burst of updates after another, which keeps its weights in the processor's cache."""
         masks, features = game.spaces.action_mask, game.spaces.observation_low.shape[1]
         shape = len(masks), self.updates_per_episode, self.batch_size
         rows, scales, noise = state.replay.draw(keys[0], shape), self.reward_scales(state.rewards), None
         if self.target_noise is not None:
-            noise = jax.random.normal(keys[1], (*shape, masks.shape[1]), jnp.float32)
+            noise = normal(keys[1], (*shape, masks.shape[1]))
             noise = self.target_noise * jnp.clip(noise, -TARGET_NOISE_CUT, TARGET_NOISE_CUT)
 
         def burst(index: Array, carried: tuple[Agent, Array, Array]) -> tuple[Agent, Array, Array]:
@@ -154,12 +155,17 @@ class ActorCritic(Learner):
                 next_observation=scaling(stored.next_observation),
             )
             agent, (own_q, own_loss) = lax.scan(
-                lambda agent, given: self.update(agent, given[0], masks[index], rate, given[1]), agent, (batches, own_noise)
+                lambda agent, given: self.update(agent, given[0], masks[index], rate, given[1]),
+                agent,
+                (batches, own_noise),
             )
             agents = jax.tree.map(lambda stacked, leaf: stacked.at[index].set(leaf), agents, agent)
             return agents, q.at[index].set(own_q.sum()), loss.at[index].set(own_loss.sum())
 
         return lax.fori_loop(0, learners, burst, (state.agents, jnp.zeros(len(masks)), jnp.zeros(len(masks))))
+
+    def critic_count(self, game: Game) -> int:
+        return self.critics * len(game.spaces.action_mask)
 
     def after_evaluation(self, state: State, shift: float) -> State:
         if self.forget_on_shift is None or shift < self.forget_on_shift:

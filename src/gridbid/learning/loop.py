@@ -45,6 +45,14 @@ class Learner(eqx.Module):
     @abc.abstractmethod
     def policy(self, game: Game, state: Any) -> Policy: ...
 
+    @property
+    def has_rounds(self) -> bool:
+        """Whether it trains in rounds, stops once the gap is settled, and keeps its best round's policy."""
+        return False
+
+    def critic_count(self, game: Game) -> int:
+        return 0
+
     def next_round(self) -> Self | None:
         """The learner for a further round, which is played if the gap is still falling."""
         return None
@@ -61,7 +69,9 @@ def seeded_key(*path: int) -> np.ndarray:
 
 def key_at(key_data: Array, index: Array) -> PRNGKeyArray:
     """A stream's key number `index`. Nothing is consumed, so a run can stop and go on anywhere."""
-    return jax.random.wrap_key_data(key_data + jnp.array([0, 1], jnp.uint32) * index.astype(jnp.uint32), impl="threefry2x32")
+    return jax.random.wrap_key_data(
+        key_data + jnp.array([0, 1], jnp.uint32) * index.astype(jnp.uint32), impl="threefry2x32"
+    )
 
 
 @functools.partial(jax.jit, donate_argnames="state")

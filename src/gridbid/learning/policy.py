@@ -84,3 +84,16 @@ class TablePolicy(Policy):
 
     def __call__(self, observation: Float[Array, "agent feature"]) -> Float[Array, "agent slot"]:
         return self.actions[jnp.arange(len(self.actions)), self.band(observation)]
+
+
+def as_arrays(policy: Policy, features: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """The policy as it is stored; docs/run-folder.md gives the formula."""
+    if isinstance(policy, TablePolicy):
+        arrays = {"kind": "table", "actions": policy.actions, "band_width": policy.band_width}
+    else:
+        assert isinstance(policy, NeuralPolicy)
+        arrays = {"kind": "network", "steps": policy.steps, "tanh": policy.tanh, "low": policy.low, "high": policy.high}
+        arrays |= policy.scaling._asdict()
+        for index, layer in enumerate(policy.actors):
+            arrays |= {f"weight_{index}": layer.weight, f"bias_{index}": layer.bias}
+    return {"features": np.array(features, str), **{key: np.asarray(array) for key, array in arrays.items()}}

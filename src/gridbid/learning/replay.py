@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from gridbid.games.chance import uniform
 
 
 class Transition(NamedTuple):
@@ -23,7 +26,7 @@ class Replay(NamedTuple):
     @classmethod
     def empty(cls, capacity: int, agents: int, features: int, slots: int) -> "Replay":
         rows = jnp.zeros((capacity, agents, 2 * features + slots + 2), jnp.float32)
-        return cls(rows, jax.device_put(0).astype(int), jax.device_put(0).astype(int))
+        return cls(rows, *jax.device_put([np.int64(0), np.int64(0)]))
 
     def add(self, episode: Transition) -> "Replay":
         capacity = len(self.rows)
@@ -34,8 +37,8 @@ class Replay(NamedTuple):
 
     def draw(self, key: PRNGKeyArray, shape: tuple[int, ...]) -> Int[Array, "*shape"]:
         """Row numbers, uniformly."""
-        age = jax.random.bits(key, shape, jnp.uint32).astype(jnp.uint64) * self.size.astype(jnp.uint64) >> 32
-        return (self.cursor - 1 - age.astype(int)) % len(self.rows)
+        age = (uniform(key, shape) * self.size).astype(int)
+        return (self.cursor - 1 - age) % len(self.rows)
 
     def read(self, rows: Int[Array, "*batch"], agent: Int[Array, ""], features: int) -> Transition:
         packed = self.rows[rows, agent]

@@ -10,6 +10,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from gridbid.games.chance import uniform
 from gridbid.games.game import Game
 from gridbid.learning.loop import Learner, Log
 from gridbid.learning.policy import TablePolicy, in_own_units
@@ -52,7 +53,7 @@ class Tabular(Learner):
     def episode(self, game: Game, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         spaces, band = game.spaces, self.policy(game, state).band
         keys, agents = jax.random.split(key, game.periods + 2), jnp.arange(len(spaces.action_mask))
-        dice = jax.random.uniform(keys[0], (game.periods, *spaces.action_mask.shape, 1))
+        dice = uniform(keys[0], (game.periods, *spaces.action_mask.shape, 1))
 
         def period(state: State, given: tuple[Array, Array, PRNGKeyArray]) -> tuple[State, Array]:
             round_number, die, key = given

@@ -10,7 +10,7 @@ import optax
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from gridbid.learning.networks import Network, forward, value
+from gridbid.learning.networks import Critic, Network, forward, value
 from gridbid.learning.replay import Transition
 
 ADAM = optax.scale_by_adam()
@@ -55,7 +55,9 @@ class Update(eqx.Module):
 
         def improve_actor(agent: Agent) -> Agent:
             slopes = jax.grad(self.actor_loss)(agent.actor.weights, agent.critics.weights[0], batch, mask)
-            return Agent(self.follow(self.descend(agent.actor, slopes, rate * self.actor_rate)), self.follow(agent.critics))
+            return Agent(
+                self.follow(self.descend(agent.actor, slopes, rate * self.actor_rate)), self.follow(agent.critics)
+            )
 
         agent = Agent(agent.actor, critics)
         if self.policy_delay == 1:
@@ -63,7 +65,7 @@ class Update(eqx.Module):
         due = critics.adam.count % self.policy_delay == 0
         return lax.cond(due, improve_actor, lambda agent: agent, agent), (q, loss)
 
-    def actor_loss(self, actor: Network, critic: Network, batch: Transition, mask: Array) -> Float[Array, ""]:
+    def actor_loss(self, actor: Network, critic: Critic, batch: Transition, mask: Array) -> Float[Array, ""]:
         output = forward(actor, batch.observation)
         loss = -value(critic, batch.observation, jnp.tanh(output) * mask).mean()
         return loss if self.saturation_penalty is None else loss + self.saturation_penalty * jnp.square(output).mean()
@@ -85,10 +87,12 @@ def next_value(agent: Agent, batch: Transition, mask: Array, noise: Array | None
     action = jnp.tanh(forward(agent.actor.slow, batch.next_observation))
     if noise is not None:
         action = jnp.clip(action + noise, -1, 1)
-    return jnp.stack([value(critic, batch.next_observation, action * mask) for critic in agent.critics.slow]).min(axis=0)
+    return jnp.stack([value(critic, batch.next_observation, action * mask) for critic in agent.critics.slow]).min(
+        axis=0
+    )
 
 
-def critic_loss(critics: tuple[Network, ...], batch: Transition, target: Float[Array, "batch"]) -> tuple[Array, Array]:
+def critic_loss(critics: tuple[Critic, ...], batch: Transition, target: Float[Array, "batch"]) -> tuple[Array, Array]:
     values = [value(critic, batch.observation, batch.action) for critic in critics]
     return sum(jnp.square(q - target).mean() for q in values), values[0].mean()  # type: ignore[return-value]
 
@@ -97,4 +101,6 @@ def untrained(weights: Any, copies: int, *, with_slow: bool) -> Trained:
     """For `copies` stacked networks."""
     zeros = jax.tree.map(np.zeros_like, weights)
     adam = optax.ScaleByAdamState(np.zeros(copies, np.int32), zeros, zeros)
-    return jax.tree.map(lambda leaf: jax.device_put(leaf.copy()), Trained(weights, weights if with_slow else None, adam))
+    return jax.tree.map(
+        lambda leaf: jax.device_put(leaf.copy()), Trained(weights, weights if with_slow else None, adam)
+    )

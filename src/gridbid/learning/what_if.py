@@ -11,6 +11,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from gridbid.games.chance import uniform
 from gridbid.games.game import Game, WhatIfGame
 from gridbid.learning import schedules
 from gridbid.learning.loop import Learner, Log
@@ -49,6 +50,10 @@ class WhatIf(Learner):
     def policy(self, game: Game, state: State) -> NeuralPolicy:
         return NeuralPolicy(state.actors, state.scaling, game.spaces.action_low, game.spaces.action_high, STEPS, False)
 
+    @property
+    def has_rounds(self) -> bool:
+        return True
+
     def next_round(self) -> Self | None:
         done, length = int(self.episodes), int(self.episodes - self.first_episode)
         if done + length > self.most_episodes:
@@ -70,7 +75,9 @@ class WhatIf(Learner):
         observations = jax.vmap(game.observe)(states)
         if not game.varies:
             observations = observations[:1]
-        output, backward = jax.vjp(lambda a: self.policy(game, state._replace(actors=a)).output(observations), state.actors)
+        output, backward = jax.vjp(
+            lambda a: self.policy(game, state._replace(actors=a)).output(observations), state.actors
+        )
         direction, rewards = self.direction(game, states, output, spread, trial_key)
         if not game.varies:
             direction = direction.mean(axis=0, keepdims=True)
@@ -85,7 +92,7 @@ class WhatIf(Learner):
         spaces = game.spaces
         agents, slots = spaces.action_mask.shape
         leaps = 0 if game.hides_payoffs and not X("HL", 0) else LEAPS
-        dice = jax.random.uniform(key, (self.batch_size, agents, 1 + PAIRS + leaps, slots), jnp.float32, -1, 1)
+        dice = (2 * uniform(key, (self.batch_size, agents, 1 + PAIRS + leaps, slots)) - 1).astype(jnp.float32)
         normal = np.float32(2**0.5) * jax.lax.erf_inv(dice[:, :, : 1 + PAIRS] * (1 - 1e-6))
         action = jnp.clip(output, -1, 1)
         played = jnp.clip(action + spread * X("JIT", 0.5) * normal[:, :, 0], -1, 1)
@@ -94,19 +101,31 @@ class WhatIf(Learner):
         far = dice[:, :, 1 + PAIRS :]
         if slots > 1 and leaps:
             kind = (np.arange(leaps) % 4)[:, None]
-            one = jnp.abs(normal[:, :, 1:2]) >= jnp.where(spaces.action_mask[:, None], jnp.abs(normal[:, :, 1:2]), 0).max(-1, keepdims=True)
-            far = jnp.where(kind == 0, far[..., :1], jnp.where(kind == 1, jnp.maximum(centre, far[..., :1]), jnp.where(one, far, centre)))
+            one = jnp.abs(normal[:, :, 1:2]) >= jnp.where(
+                spaces.action_mask[:, None], jnp.abs(normal[:, :, 1:2]), 0
+            ).max(-1, keepdims=True)
+            far = jnp.where(
+                kind == 0,
+                far[..., :1],
+                jnp.where(kind == 1, jnp.maximum(centre, far[..., :1]), jnp.where(one, far, centre)),
+            )
         far = jnp.clip(far * 1.1, -1, 1) if slots == 1 else far
         trials = jnp.clip(jnp.concatenate([centre + spread * nudges, centre - spread * nudges, far], axis=2), -1, 1)
         low, high = spaces.action_low, spaces.action_high
         everyone = jnp.broadcast_to(jnp.arange(agents), played.shape[:2])
-        payoffs = game.what_if(states, in_own_units(played, low, high), everyone, in_own_units(trials, low[:, None], high[:, None]))
+        payoffs = game.what_if(
+            states, in_own_units(played, low, high), everyone, in_own_units(trials, low[:, None], high[:, None])
+        )
         near = payoffs[..., : 2 * PAIRS]
         mean = near.mean(axis=-1, keepdims=True)
         size = jnp.abs(payoffs).mean(axis=(0, 2), keepdims=True)
         size = jnp.maximum(size, size.mean() * 0.01) + 1e-100
         advantage = ((payoffs - mean) / size).astype(jnp.float32)
-        up, down, gain = advantage[..., :PAIRS], advantage[..., PAIRS : 2 * PAIRS], jnp.maximum(advantage[..., 2 * PAIRS :], 0)
+        up, down, gain = (
+            advantage[..., :PAIRS],
+            advantage[..., PAIRS : 2 * PAIRS],
+            jnp.maximum(advantage[..., 2 * PAIRS :], 0),
+        )
         variance = jnp.square(advantage[..., : 2 * PAIRS]).mean(axis=-1, keepdims=True)
         batch_var = variance.mean(axis=0)
         own = 0.0 if game.hides_payoffs else X("OWN", 1.0)

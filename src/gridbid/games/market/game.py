@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
+from gridbid.games.chance import uniform
 from gridbid.games.game import Spaces, Step, WhatIfGame
 from gridbid.games.market import network, one_node
 from gridbid.games.market.bidding import make_auction, make_offers, truthful_bids
@@ -69,7 +70,7 @@ class MarketGame(WhatIfGame):
         if size == 1 and len(self.market.scenario.hours) == 1:
             chance = jnp.full((*shape, 1), 0.5)
         else:
-            chance = jax.random.uniform(key, (*shape, size), minval=1e-12, maxval=1 - 1e-12)
+            chance = uniform(key, (*shape, size))
         nowhere = jnp.zeros(shape, int)
         return chance[..., 0], Moment(nowhere, nowhere, chance[..., :draws], chance[..., draws:])
 
@@ -96,16 +97,19 @@ class MarketGame(WhatIfGame):
         self, state: MarketState, bids: Float[Array, "generator"], competitive: Bool[Array, ""] | None = None
     ) -> Round:
         """Clear and settle. If `competitive`, everyone offers marginal cost under uniform pricing."""
-        market, now = self.market, self.conditions(state)
+        return self._auction(self.conditions(state), state.moment.tie_chance, state.basis, bids, competitive)
+
+    def _auction(self, now: Conditions, tie_chance: Array, basis: Any, bids: Array, competitive: Any = None) -> Round:
+        market = self.market
         strategic = True if competitive is None else ~competitive
         bidding, as_bid = market.fleet.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
         offers = make_offers(market, self.rules, now, bids, bidding)
-        auction = make_auction(market, now, offers, state.moment.tie_chance)
+        auction = make_auction(market, now, offers, tie_chance)
         if market.grid is None:
             sloped = self.sloped_offers if competitive is None else self.rules.sloped
-            cleared, basis = one_node.clear(auction, sloped=sloped), state.basis
+            cleared = one_node.clear(auction, sloped=sloped)
         else:
-            cleared, basis = network.clear(auction, market.grid, state.basis)
+            cleared, basis = network.clear(auction, market.grid, basis)
         return Round(offers, cleared, settle(market, self.rules, now, offers, cleared, as_bid), basis)
 
     def rewards(self, played: Round) -> Float[Array, "agent"]:
@@ -133,27 +137,27 @@ class MarketGame(WhatIfGame):
         return self.move(MarketState(moment, last, played.basis), moment, state.moment.period + 1)
 
     def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array) -> Array:
-        fleet = self.market.fleet
+        fleet, (count, each) = self.market.fleet, deviators.shape
 
-        def payoff(state: MarketState, bids: Array, agent: Array, trial: Array) -> tuple[Any, Array]:
-            own = fleet.firm == agent
-            played = self.auction(state, jnp.where(own, pick(trial, fleet.slot), bids))
+        def payoff(basis: Any, given: tuple, agent: Array, trial: Array) -> tuple[Any, Array]:
+            (now, tie_chance, bids), own = given, fleet.firm == agent
+            played = self._auction(now, tie_chance, basis, jnp.where(own, pick(trial, fleet.slot), bids))
             return played.basis, jnp.where(played.cleared.ok, jnp.where(own, played.ledger.profit, 0).sum(), jnp.nan)
 
-        bids = jax.vmap(self.bids)(actions)
+        given = jax.vmap(self.conditions)(states), states.moment.tie_chance, jax.vmap(self.bids)(actions)
         if self.market.grid is None:
-            over_trials = jax.vmap(payoff, (None, None, None, 0))
-            return jax.vmap(jax.vmap(over_trials, (None, None, 0, 0)))(states, bids, deviators, trials)[1]
+            # A loop over trials keeps XLA from working out the conditions again inside every comparison of offers.
+            given = jax.tree.map(lambda leaf: jnp.repeat(leaf, each, axis=0), given)
+            by_trial = trials.reshape(count * each, *trials.shape[2:]).swapaxes(0, 1)
+            side_by_side = jax.vmap(payoff, (None, 0, 0, 0))
+            payoffs = lax.map(lambda trial: side_by_side(None, given, deviators.ravel(), trial)[1], by_trial)
+            return payoffs.T.reshape(trials.shape[:3])
 
         # On a network each clearing starts from the one before, which beats clearing them side by side.
-        def one_state(basis: Any, given: tuple) -> tuple[Any, Array]:
-            state, bids, deviators, trials = given
-            agents = jnp.repeat(deviators, trials.shape[1])
-            basis, payoffs = lax.scan(
-                lambda basis, trial: payoff(state._replace(basis=basis), bids, *trial),
-                basis,
-                (agents, trials.reshape(len(agents), -1)),
-            )
+        def one_state(basis: Any, row: tuple) -> tuple[Any, Array]:
+            given, deviators, trials = row
+            listed = jnp.repeat(deviators, trials.shape[1]), trials.reshape(-1, trials.shape[2])
+            basis, payoffs = lax.scan(lambda basis, trial: payoff(basis, given, *trial), basis, listed)
             return basis, payoffs.reshape(trials.shape[:2])
 
-        return lax.scan(one_state, self.opening.basis, (states._replace(basis=None), bids, deviators, trials))[1]
+        return lax.scan(one_state, self.opening.basis, (given, deviators, trials))[1]

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float
 
 from gridbid.games.market.conditions import Conditions, Moment
 from gridbid.games.market.model import Market, Quantities, Rules
+from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
 
 
 class Memory(NamedTuple):
@@ -80,21 +81,29 @@ def _expected_capacity(view: View) -> Array:
 
 
 FEATURES = {
-    "own_cost": Feature(lambda v: _own_costs(v.market, v.now.cost_linear, v.now.cost_quadratic), _own_cost_span, "cost"),
+    "own_cost": Feature(
+        lambda v: _own_costs(v.market, v.now.cost_linear, v.now.cost_quadratic), _own_cost_span, "cost"
+    ),
     "own_availability": Feature(
         lambda v: _own(v.market, v.now.available), lambda m, _: tuple(_own(m, end) for end in _available_span(m)), "MW"
     ),
     "load": Feature(lambda v: v.now.loads.sum()[None], lambda m, _: tuple(end.sum() for end in _loads_span(m)), "MW"),
     "loads": Feature(lambda v: jnp.concatenate([v.now.loads, v.now.intercept]), _demands_span, "MW, then price"),
-    "available_capacity": Feature(_expected_capacity, lambda m, _: tuple(end.sum() for end in _available_span(m)), "MW"),
+    "available_capacity": Feature(
+        _expected_capacity, lambda m, _: tuple(end.sum() for end in _available_span(m)), "MW"
+    ),
     "time_of_day": Feature(_clock, lambda m, _: (-1, 1), "sine and cosine"),
     "period": Feature(lambda v: v.moment.period[None] * 1.0, lambda m, _: (0, len(m.scenario.hours) - 1), "index"),
-    "last_dispatch": Feature(lambda v: _own(v.market, v.last.dispatch), lambda m, _: (0, _own(m, m.fleet.capacity)), "MW"),
+    "last_dispatch": Feature(
+        lambda v: _own(v.market, v.last.dispatch), lambda m, _: (0, _own(m, m.fleet.capacity)), "MW"
+    ),
     "last_price": Feature(lambda v: _own(v.market, v.last.bus_prices[v.market.fleet.bus]), lambda m, p: p, "price"),
     "last_prices": Feature(lambda v: v.last.bus_prices[v.market.fleet.bus], lambda m, p: p, "price"),
     "last_mean_price": Feature(lambda v: v.last.bus_prices.mean()[None], lambda m, p: p, "price"),
     "last_mean_bid": Feature(
-        lambda v: _mean_bid(v.market, v.last.bids), lambda m, _: (_mean_bid(m, m.slots.low), _mean_bid(m, m.slots.high)), "bid"
+        lambda v: _mean_bid(v.market, v.last.bids),
+        lambda m, _: (_mean_bid(m, m.slots.low), _mean_bid(m, m.slots.high)),
+        "bid",
     ),
     "last_bids": Feature(
         lambda v: v.last.bids.ravel(), lambda m, _: (m.slots.low.ravel(), m.slots.high.ravel()), "bid"
@@ -113,6 +122,14 @@ def observe(view: View, features: tuple[str, ...]) -> list[Float[Array, "agent f
 
 def changes(*quantities: Quantities) -> np.ndarray:
     return np.concatenate([q.most > q.least for q in quantities])
+
+
+def chosen_features(learner: LearnerSettings, market: Market, rules: Rules) -> tuple[str, ...]:
+    if not isinstance(learner, WhatIfSettings | ActorCriticSettings):
+        return ("last_mean_price",) if learner.algorithm == "q_learning" else ()
+    if learner.observation is not None:
+        return tuple(dict.fromkeys(learner.observation))
+    return what_varies(market, rules) + ("last_price",) * (getattr(learner, "discount", 0) > 0)
 
 
 def what_varies(market: Market, rules: Rules) -> tuple[str, ...]:

@@ -1,0 +1,74 @@
+"""Judging bidders during training and at its end."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridbid.analysis import gap
+from gridbid.analysis.outcome import Outcome, Scorer
+from gridbid.analysis.play import CHUNK, Strategy
+from gridbid.analysis.record import Record
+from gridbid.analysis.tables import peak_picture, period_table
+from gridbid.analysis.verdict import diagnose, is_cycling, verdict
+from gridbid.learning.policy import Policy
+from gridbid.study.learner import LearnerSettings
+
+# The reported outcome meets draws that played no part in training or in choosing a policy.
+DURING_TRAINING, AT_THE_END = 1, 2
+BESIDE_KEYS = ("price", "profit", "nash_gap", "nash_gap_percent", "nash_gap_per_mwh", "nash_gap_error", "gains")
+
+
+class Final(NamedTuple):
+    outcome: Outcome
+    periods: dict[str, Any]
+    peak: dict[str, Any]
+
+
+class MarketJudge(NamedTuple):
+    scorer: Scorer
+    seed: int
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return self.scorer.names.firms[: len(self.scorer.game.spaces.action_mask)]
+
+    def _outcome(self, policy: Policy, most_periods: int, effort: gap.Effort | None) -> Outcome:
+        return self.scorer.score([Strategy(policy)], (self.seed, DURING_TRAINING), effort, most_periods).outcome
+
+    def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
+        outcome = self._outcome(policy, CHUNK // 2, gap.CHECK if with_gap else None)
+        row = {key: outcome[key] for key in ("price", "profit", "nash_gap", "nash_gap_percent") if key in outcome}
+        row |= {f"bid.{name}": bid for name, bid in outcome["bids"].items()}
+        row |= {f"win_rate.{name}": outcome["win_rates"][name] for name in outcome["bids"]}
+        row |= {f"profit.{name}": outcome["profits"][name] for name in self.agents}
+        return {key: np.nan if value is None else value for key, value in row.items()}
+
+    def evaluated(self, row: dict[str, float]) -> bool:
+        return "price" in row
+
+    def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
+        ranges = self.scorer.bid_ranges.items()
+        return max(
+            abs(after[f"bid.{name}"] - before[f"bid.{name}"]) / (high - low or 1) for name, (low, high) in ranges
+        )
+
+    def distance(self, policy: Policy) -> float:
+        """The gap in percent of profit, or where there is little profit, of a tenth of the production cost."""
+        outcome = self._outcome(policy, 10 * CHUNK, gap.BESIDE)
+        return 100 * outcome["nash_gap"] / max(outcome["profit"], abs(outcome["cost"]) / 10, 1e-300)
+
+    def final(self, record: Record, untrained: Policy, learner: LearnerSettings) -> Final:
+        scorer, stream, strategy = self.scorer, (self.seed, AT_THE_END), Strategy(record.policy)
+        scored, competitive = scorer.score_beside_competition([strategy], stream, gap.FINAL)
+        cycling = not scored.outcome["equilibrium"] and not record.non_finite and is_cycling(record)
+        if cycling:
+            strategies = [Strategy(policy) for policy in record.snapshots]
+            scored, competitive = scorer.score_beside_competition(strategies, stream, gap.FINAL)
+        outcome = scored.outcome
+        for name, other in ("truthful", strategy._replace(truthful=np.True_)), ("untrained", Strategy(untrained)):
+            beside = scorer.score([other], stream, gap.BESIDE, max(20 * CHUNK, scorer.scenario_length)).outcome
+            outcome[name] = {key: beside[key] for key in BESIDE_KEYS}
+        outcome["diagnoses"] = diagnose(outcome, record, scorer.bid_ranges, scorer.owners, learner)
+        outcome |= verdict(outcome, record, cycling, learner)
+        peak = peak_picture(scorer, Strategy(record.snapshots[0]) if cycling else strategy, scored)
+        return Final(outcome, period_table(scorer, scored, competitive), peak)

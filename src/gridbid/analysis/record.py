@@ -1,0 +1,60 @@
+"""What is known of one seed's training so far, and who judges it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol
+
+from gridbid.learning.policy import Policy
+
+NEGLIGIBLE = 0.02  # percent
+STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
+
+
+class Judge(Protocol):
+    @property
+    def agents(self) -> Sequence[str]: ...
+
+    def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
+        """Columns for the training log, from play without exploration."""
+
+    def evaluated(self, row: dict[str, float]) -> bool: ...
+
+    def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
+        """The most that a mean action moved between two evaluations, as a share of its range."""
+
+    def distance(self, policy: Policy) -> float:
+        """From a solution, in percent."""
+
+
+@dataclass
+class Record:
+    policy: Policy  # the one to report
+    snapshots: list[Policy] = field(default_factory=list)  # spread over the second half of training so far
+    snapshot_episodes: list[int] = field(default_factory=list)
+    rows: list[dict[str, float]] = field(default_factory=list)
+    distances: list[float] = field(default_factory=list)  # at each round's end
+    episode: int = 0
+    round_start: int = 0
+    updates: int = 0  # for each critic
+    non_finite: bool = False
+
+    def notes(self) -> dict[str, Any]:
+        """All but the policies."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)[2:]}
+
+    def keep_snapshot(self, policy: Policy, most: int) -> None:
+        if not self.snapshots or self.episode - self.snapshot_episodes[-1] >= self.episode / (3 * most):
+            self.snapshots.append(policy)
+            self.snapshot_episodes.append(self.episode)
+        while self.snapshot_episodes[0] <= self.episode / 2:
+            del self.snapshots[0], self.snapshot_episodes[0]
+
+    def end_round(self, policy: Policy, distance: float) -> None:
+        if not self.distances or distance < min(self.distances):
+            self.policy = policy
+        self.distances.append(distance)
+
+    @property
+    def worth_another_round(self) -> bool:
+        *earlier, latest = self.distances
+        return latest > NEGLIGIBLE and (len(earlier) < 2 or latest < STILL_FALLING * min(earlier))

@@ -1,0 +1,157 @@
+"""The command line: parse, call the API, print. Heavy modules load only once a command runs."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from gridbid.errors import GridbidError, InputError
+
+app = typer.Typer(
+    help="Generators learn to bid in an electricity market, and every result says how far it is from a Nash equilibrium.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+StudyName = Annotated[str, Argument(metavar="STUDY", help="A built-in study, a YAML file or a MATPOWER case.")]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def _show(as_json: bool, data: dict[str, Any], for_people: Callable[[Any], None]) -> None:
+    if as_json:
+        from gridbid.runs.folder import to_json
+
+        print(to_json(data))
+    else:
+        from gridbid.outputs import terminal
+
+        for_people(terminal)
+
+
+@app.command()
+def studies(as_json: Json = False) -> None:
+    """List the built-in studies."""
+    from gridbid import api
+
+    listed = api.studies()
+    _show(as_json, {"studies": listed}, lambda terminal: terminal.print_table(["Study", "What it is"], listed.items()))
+
+
+@app.command()
+def new(
+    name: Annotated[str, Argument(help="The built-in study to start from.")],
+    out: Annotated[Path | None, Option(help="The file to write; NAME.yaml if left out.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a built-in study to a file to edit."""
+    from gridbid import api
+
+    path = api.new(name, out)
+    _show(as_json, {"file": str(path)}, lambda terminal: terminal.say(f"Wrote {path}. Edit it, then train it."))
+
+
+@app.command()
+def clear(
+    study: StudyName,
+    bids: Annotated[str | None, Option(metavar="X,Y,...", help="One a strategic generator; else true cost.")] = None,
+    gap: Annotated[bool, Option("--gap", help="Also work out what each firm could gain.")] = False,
+    changes: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Clear every period once, without noise, at fixed bids."""
+    from gridbid import api
+
+    try:
+        numbers = None if bids is None else [float(bid) for bid in bids.split(",")]
+    except ValueError:
+        raise InputError(f"--bids {bids}: write numbers with commas between them, such as 1.1,1.25.") from None
+    summary = api.clear(study, numbers, gap=gap, set=changes).summary
+    _show(as_json, summary, lambda terminal: terminal.print_outcome(summary))
+
+
+@app.command()
+def train(
+    study: StudyName,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder; a new one in runs/ if left out.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Train seeds 0 to N-1; 4 if left out.")] = None,
+    changes: Set = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or add seeds to it.")] = False,
+    workers: Annotated[int | None, Option(metavar="N", help="Seeds at a time; one a core if left out.")] = None,
+    report: Annotated[bool, Option(help="Draw the report and figures.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Train the bidders, measure the Nash gap and write a report."""
+    from gridbid import api
+
+    try:
+        run = api.train(study, out, seeds=seeds, set=changes, resume=resume, workers=workers, report=report)
+    except KeyboardInterrupt as stop:
+        print(f"Stopped. {stop}", file=sys.stderr)
+        raise
+
+    def for_people(terminal: Any) -> None:
+        terminal.print_run(run.summary)
+        terminal.say(f"Report: {run.folder / 'report.html'}" if report else f"Run folder: {run.folder}")
+
+    _show(as_json, {**run.summary, "folder": str(run.folder)}, for_people)
+
+
+@app.command()
+def report(run: Annotated[Path, Argument(help="A run folder.")], as_json: Json = False) -> None:
+    """Draw a run's report and figures again."""
+    from gridbid import api
+
+    path = api.report(run)
+    _show(as_json, {"report": str(path)}, lambda terminal: terminal.say(f"Report: {path}"))
+
+
+@app.command()
+def series(
+    file: Annotated[Path, Argument(help="A CSV, XLSX or Parquet file.")],
+    column: Annotated[list[str] | None, Option(help="The header of the values; several are summed.")] = None,
+    where: Annotated[list[str] | None, Option(metavar="COLUMN=VALUE", help="Keep only these rows.")] = None,
+    unit: Annotated[str | None, Option(help="Such as kW or MWh, if the header has none.")] = None,
+    timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
+    stamp: Annotated[str | None, Option(metavar="start|end", help="Which end of its interval a stamp marks.")] = None,
+    time_column: Annotated[str | None, Option(help="The header of the time stamps.")] = None,
+    date_format: Annotated[str | None, Option(help="Such as %d/%m/%Y %H:%M.")] = None,
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as gbk; UTF-8 if left out.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a time series is read."""
+    from gridbid import api
+
+    if any("=" not in condition for condition in where or ()):
+        raise InputError("--where needs COLUMN=VALUE, such as zone=RTO.")
+    summary = api.series(
+        file,
+        column=column or (),
+        where=dict(condition.split("=", 1) for condition in where or ()),
+        unit=unit,
+        timezone=timezone,
+        stamp=stamp,
+        time_column=time_column,
+        date_format=date_format,
+        decimal=decimal,
+        sheet=sheet,
+        encoding=encoding,
+    ).summary()
+    rows = [(key, f"{value:,}" if isinstance(value, int) else value) for key, value in summary.items()]
+    _show(as_json, summary, lambda terminal: terminal.print_table(["", ""], rows))
+
+
+def main() -> None:
+    try:
+        app(prog_name="gridbid")
+    except GridbidError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

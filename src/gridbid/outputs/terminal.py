@@ -1,0 +1,82 @@
+"""Results as tables in the terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from gridbid.outputs.wording import gap_text, number
+
+MOST_ROWS = 40
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def say(text: str) -> None:
+    console.print(text, soft_wrap=True)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    rows = list(rows)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_header=any(headers))
+    for index, header in enumerate(headers):
+        words = all(isinstance(row[index], str) and not row[index][:1].isdigit() for row in rows)
+        table.add_column(header, justify="left" if words else "right", overflow="fold")
+    for row in rows[:MOST_ROWS]:
+        table.add_row(*(cell if isinstance(cell, str) else number(cell) for cell in row))
+    console.print(table)
+    if len(rows) > MOST_ROWS:
+        say(f"... and {len(rows) - MOST_ROWS} more; --json lists all.")
+
+
+def print_outcome(outcome: dict[str, Any]) -> None:
+    print_table(
+        ["Generator", "Bid", "MW"], ((name, outcome["bids"].get(name), mw) for name, mw in outcome["dispatch"].items())
+    )
+    gains = outcome.get("gains")
+    print_table(
+        ["Firm", "Profit per hour", *(["Could gain"] if gains else [])],
+        ((firm, profit, *([gains.get(firm)] if gains else [])) for firm, profit in outcome["profits"].items()),
+    )
+    if len(outcome["bus_prices"]) > 1:
+        print_table(["Bus", "Price"], outcome["bus_prices"].items())
+        say(f"Congestion rent {number(outcome['congestion_rent'])} per hour.")
+    say(
+        f"Price {number(outcome['price'])} per MWh over {outcome['periods']:,} periods (competitive: {number(outcome['competitive_price'])})."
+    )
+    for key, what in ("unserved", "of load is not served"), ("curtailed", "of must-run output is curtailed"):
+        if outcome[key] > 0:
+            say(f"On average {number(outcome[key])} MW {what}.")
+    if "nash_gap" in outcome:
+        say(f"Nash gap {gap_text(outcome)}: {'an' if outcome['equilibrium'] else 'not an'} equilibrium.")
+
+
+def print_run(summary: dict[str, Any]) -> None:
+    seeds = summary["seeds"]
+
+    def percent(outcome: dict[str, Any]) -> str:
+        share = outcome["nash_gap_percent"]
+        return f"{number(outcome['nash_gap'])}/h" if share is None else f"{number(share, 3)}%"
+
+    print_table(
+        ["Seed", "Price", "Competitive", "Nash gap", "Truthful", "Untrained", "Verdict"],
+        (
+            (
+                str(seed["seed"]),
+                seed["price"],
+                seed["competitive_price"],
+                *map(percent, (seed, seed["truthful"], seed["untrained"])),
+                seed["verdict"].replace("_", " "),
+            )
+            for seed in seeds
+        ),
+    )
+    kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}[
+        seeds[0]["nash_gap_kind"]
+    ]
+    say(f"Gaps are in percent of profit, and {kind}.")
+    if len(summary["equilibria"]) > 1:
+        say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
+    for seed in [seed for seed in seeds if seed["advice"]][:4]:
+        say(f"Seed {seed['seed']}: {seed['cause']} {seed['advice']}")

@@ -1,0 +1,175 @@
+"""Writing a run folder. Nothing is overwritten in place, so a kill or a full disk leaves the last good state."""
+
+import contextlib
+import hashlib
+import json
+import math
+import platform
+import shutil
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from gridbid.errors import GridbidError, InputError
+from gridbid.runs.jobs import Result
+from gridbid.study.quantities import is_table
+from gridbid.study.study import Study
+from gridbid.study.yaml_text import to_yaml
+
+FORMAT = 1
+PACKAGES = ("gridbid", "jax", "jaxlib", "equinox", "optax", "numpy", "pandas")
+LOCK = ".lock"
+
+
+@contextlib.contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Hold a folder against other processes, and word any failure of the disk."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder / LOCK, timeout=0):
+            yield
+    except filelock.Timeout:
+        raise InputError(
+            f"{folder} is being written by another process. Wait for it, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise GridbidError(
+            f"{folder} cannot be written: {error.strerror}. Whatever was finished there is kept."
+        ) from None
+
+
+def is_vacant(folder: Path) -> bool:
+    return not folder.exists() or (folder.is_dir() and all(entry.name == LOCK for entry in folder.iterdir()))
+
+
+def replace(path: Path, content: str | bytes) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content.encode() if isinstance(content, str) else content)
+    partial.replace(path)
+
+
+def to_json(data: Any) -> str:
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [finite(item) for item in value]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return json.dumps(finite(data), indent=1, allow_nan=False)
+
+
+def portable(study: Study) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The study with its series under inputs/, and those files' contents."""
+    inputs: dict[str, bytes] = {}
+    stored_as: dict[object, str] = {}
+
+    def relocated(node: Any) -> Any:
+        if isinstance(node, list | tuple):
+            return [relocated(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "file" not in node:
+            return {key: relocated(item) for key, item in node.items()}
+        source = node["file"]
+        identity = id(source) if is_table(source) else source
+        if identity not in stored_as:
+            name = "series.csv" if is_table(source) else Path(source).name
+            name = stored_as[identity] = (
+                f"inputs/{name}" if f"inputs/{name}" not in inputs else f"inputs/{len(inputs)}-{name}"
+            )
+            inputs[name] = _as_csv(source) if is_table(source) else Path(source).read_bytes()
+        zone = getattr(getattr(source, "index", None), "tz", None) if is_table(source) else None
+        return {**({"timezone": str(zone)} if hasattr(zone, "key") else {}), **node, "file": stored_as[identity]}
+
+    data = study.model_dump(by_alias=True, exclude_defaults=True)
+    # Every rule and setting is written out, so that the run means the same under a later release's defaults.
+    rules = study.market.model_dump(exclude={"generators", "demand", "buses", "lines", "dc_lines", "load_profile"})
+    data |= {"market": {**rules, **data["market"], "bidding": rules["bidding"]}, "learner": study.learner.model_dump()}
+    return relocated(data), inputs
+
+
+def _as_csv(table: Any) -> bytes:
+    counted = type(table.index).__name__ == "RangeIndex"
+    named = table.rename(table.name or "value") if table.ndim == 1 else table
+    return named.to_csv(index=not counted, index_label=table.index.name or "time").encode()
+
+
+def fingerprint(data: dict[str, Any], inputs: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(json.dumps({**data, "description": ""}, sort_keys=True).encode())
+    for content in inputs.values():
+        digest.update(content)
+    return digest.hexdigest()
+
+
+def start_run(folder: Path, study: Study, market: dict[str, Any], seeds: int, device: str) -> None:
+    """Lay out a new run, or take up one of the same study."""
+    data, inputs = portable(study)
+    manifest = {
+        "format": FORMAT,
+        "name": Path(study.source).stem,
+        "fingerprint": fingerprint(data, inputs),
+        "seeds": seeds,
+        "device": device,
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+    }
+    if not is_vacant(folder):
+        earlier = read_manifest(folder)
+        if earlier["fingerprint"] != manifest["fingerprint"]:
+            raise InputError(
+                f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
+            )
+        manifest = {**earlier, "seeds": max(seeds, earlier["seeds"])}
+    replace(folder / "manifest.json", to_json(manifest))
+    for name, content in inputs.items():
+        (folder / "inputs").mkdir(exist_ok=True)
+        replace(folder / name, content)
+    if not (folder / "study.yaml").exists():
+        replace(folder / "study.yaml", to_yaml(data))
+    replace(folder / "market.json", to_json(market))
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        problem = error.strerror if isinstance(error, OSError) else "it is damaged"
+        raise InputError(f"{path} cannot be read: {problem}. Restore it, or train again.") from None
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / "manifest.json").is_file():
+        raise InputError(f"{folder} is not a run folder: it has no manifest.json. `gridbid train` makes one.")
+    manifest = read_json(folder / "manifest.json")
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError(f"{folder} is in a format that this gridbid does not know. Upgrade gridbid.")
+    return manifest
+
+
+def seed_folder(folder: Path, seed: int) -> Path:
+    return folder / "seeds" / str(seed)
+
+
+def checkpoint_path(folder: Path, seed: int) -> Path:
+    return folder / f"checkpoint-{seed}.npz"
+
+
+def write_seed(folder: Path, result: Result) -> None:
+    """A seed's folder appears whole or not at all."""
+    import pandas as pd
+
+    final = seed_folder(folder, result.outcome["seed"])
+    partial = final.with_name(f".{final.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    replace(partial / "outcome.json", to_json(result.outcome))
+    replace(partial / "peak.json", to_json(result.peak))
+    for name, table in ("periods", result.periods), ("training", result.training):
+        pd.DataFrame(table).to_csv(partial / f"{name}.csv", index=False, float_format="%.9g")
+    np.savez(partial / "policy.npz", allow_pickle=False, **(result.policy or {}))
+    partial.rename(final)
+    checkpoint_path(folder, result.outcome["seed"]).unlink(missing_ok=True)

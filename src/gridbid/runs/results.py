@@ -1,0 +1,128 @@
+"""What the verbs return: the JSON summary, with labelled tables beside it."""
+
+import shlex
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gridbid.errors import InputError
+from gridbid.runs.folder import read_json, read_manifest, seed_folder
+from gridbid.runs.jobs import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BY_GENERATOR = {"bids": "bid", "dispatch": "dispatch", "win_rates": "win_rate"}
+BY_FIRM = {"profits": "profit", "competitive_profits": "competitive_profit", "gains": "gain", "tolerances": "tolerance"}
+
+
+def _frame(*arguments: Any, **options: Any) -> "pd.DataFrame":
+    import pandas as pd  # slow to load, and the command line often needs no table
+
+    return pd.DataFrame(*arguments, **options)
+
+
+def _by_name(outcome: dict[str, Any], columns: dict[str, str], label: str) -> "pd.DataFrame":
+    names = list(outcome["dispatch" if label == "generator" else "profits"])
+    return _frame({name: outcome[key] for key, name in columns.items() if key in outcome}, index=names).rename_axis(
+        label
+    )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One outcome. `outcome["price"]` is short for `outcome.summary["price"]`."""
+
+    summary: dict[str, Any]
+    columns: Table = field(repr=False)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.summary[key]
+
+    @property
+    def generators(self) -> "pd.DataFrame":
+        return _by_name(self.summary, BY_GENERATOR, "generator")
+
+    @property
+    def firms(self) -> "pd.DataFrame":
+        return _by_name(self.summary, BY_FIRM, "firm")
+
+    @property
+    def periods(self) -> "pd.DataFrame":
+        return _frame(self.columns).set_index("step")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run, read from its folder as it is asked for."""
+
+    folder: Path
+
+    def __post_init__(self) -> None:
+        read_manifest(self.folder)
+        if not (self.folder / "summary.json").exists():
+            raise InputError(f"{self.folder} is not finished. {resume_hint(self.folder)}")
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self.folder / "summary.json")
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return read_manifest(self.folder)
+
+    @cached_property
+    def market(self) -> dict[str, Any]:
+        return read_json(self.folder / "market.json")
+
+    @property
+    def seeds(self) -> "pd.DataFrame":
+        """A row for each seed, with its outcome's single values."""
+        rows = [
+            {key: value for key, value in seed.items() if not isinstance(value, dict | list)}
+            for seed in self.summary["seeds"]
+        ]
+        return _frame(rows).set_index("seed")
+
+    @property
+    def generators(self) -> "pd.DataFrame":
+        return self._by_seed(lambda outcome: _by_name(outcome, BY_GENERATOR, "generator"))
+
+    @property
+    def firms(self) -> "pd.DataFrame":
+        return self._by_seed(lambda outcome: _by_name(outcome, BY_FIRM, "firm"))
+
+    @cached_property
+    def training(self) -> "pd.DataFrame":
+        return _read_csv(self.folder / "training.csv").set_index(["seed", "episode"])
+
+    @cached_property
+    def periods(self) -> "pd.DataFrame":
+        return self._by_seed(lambda outcome: self.periods_of(outcome["seed"]))
+
+    def periods_of(self, seed: int) -> "pd.DataFrame":
+        return _read_csv(seed_folder(self.folder, seed) / "periods.csv").set_index("step")
+
+    def peak(self, seed: int) -> dict[str, Any]:
+        return read_json(seed_folder(self.folder, seed) / "peak.json")
+
+    def _by_seed(self, table: Any) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.concat({outcome["seed"]: table(outcome) for outcome in self.summary["seeds"]}, names=["seed"])
+
+
+def _read_csv(path: Path) -> "pd.DataFrame":
+    import pandas as pd
+
+    try:
+        return pd.read_csv(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Restore it, or train again.") from None
+
+
+def resume_hint(folder: Path) -> str:
+    return (
+        f"Go on with: gridbid train {shlex.quote(str(folder / 'study.yaml'))} --out {shlex.quote(str(folder))} --resume"
+    )

@@ -1,0 +1,119 @@
+"""One seed's training: blocks of compiled episodes, with evaluations between them. It can stop after any block."""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+import jax
+import numpy as np
+
+from gridbid.analysis.record import Judge, Record
+from gridbid.errors import ClearingError, InputError
+from gridbid.games.game import Game
+from gridbid.learning.loop import Log, advance, seeded_key
+from gridbid.learning.make import make_learner
+from gridbid.learning.policy import Policy
+from gridbid.study.learner import LearnerSettings
+
+BLOCK = 50  # episodes in a compiled call and a row of the log; every second row has an evaluation
+MOST_BLOCKS = 200  # in a round; beyond it blocks grow
+CHECKS = 10  # evaluations with a gap, in a round
+SNAPSHOTS = 24
+LAYOUT = 1  # of a checkpoint
+
+
+class Training:
+    def __init__(self, game: Game, settings: LearnerSettings, judge: Judge, seed: int) -> None:
+        self.game, self.judge, self.key = game, judge, seeded_key(seed)
+        self.learner = make_learner(settings, game)
+        self.state = self.learner.start(game, np.random.default_rng(seed))
+        self.untrained = self._policy()
+        self.record = Record(self.untrained)
+        self.finished = False
+
+    @property
+    def updates(self) -> int:
+        return self.record.updates * self.learner.critic_count(self.game)
+
+    @property
+    def share_done(self) -> float:
+        """Each further round, which may not be needed, takes half of what is left."""
+        record = self.record
+        within = (record.episode - record.round_start) / max(int(self.learner.episodes) - record.round_start, 1)
+        return within if not self.learner.has_rounds else 1 - (2 - within) / 2 ** (len(record.distances) + 1)
+
+    def advance(self) -> None:
+        record, end = self.record, int(self.learner.episodes)
+        if not record.rows:
+            record.rows.append({"episode": 0, **self.judge.evaluate(self.untrained, with_gap=True)})
+        length = end - record.round_start
+        block = BLOCK * -(-length // (BLOCK * MOST_BLOCKS))
+        first, last = record.episode, min(record.episode + block, end)
+        self.state, log = advance(self.learner, self.game, self.state, self.key, first, last)
+        log = jax.tree.map(np.asarray, log)
+        if log.failures:
+            raise ClearingError("The network did not clear.")
+        record.episode, record.updates = last, record.updates + int(log.updates)
+        row = {"episode": last, **self._logged(log, last - first)}
+        record.rows.append(row)
+
+        def passes(parts: int) -> bool:
+            return (last - record.round_start) * parts // length > (first - record.round_start) * parts // length
+
+        if (last - record.round_start) % (2 * block) == 0 or passes(CHECKS) or not np.isfinite(log.reward).all():
+            self._evaluate(row, with_gap=passes(CHECKS), ends_round=last == end)
+
+    def _logged(self, log: Log, episodes: int) -> dict[str, float]:
+        columns = {"reward": log.reward / episodes}
+        if log.updates:
+            columns |= {"q": log.q / log.updates, "critic_loss": log.critic_loss / log.updates}
+        agents = self.judge.agents
+        return {
+            f"{key}.{agent}": float(value) for key in columns for agent, value in zip(agents, columns[key], strict=True)
+        }
+
+    def _evaluate(self, row: dict[str, float], with_gap: bool, ends_round: bool) -> None:
+        record, policy = self.record, self._policy()
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(policy)):
+            record.non_finite = self.finished = True
+            return
+        before = next(earlier for earlier in reversed(record.rows[:-1]) if self.judge.evaluated(earlier))
+        row |= self.judge.evaluate(policy, with_gap)
+        self.state = self.learner.after_evaluation(self.state, self.judge.shift(before, row))
+        record.keep_snapshot(policy, SNAPSHOTS)
+        if not self.learner.has_rounds:
+            record.policy, self.finished = policy, ends_round
+        elif ends_round:
+            record.end_round(policy, self.judge.distance(policy))
+            following = self.learner.next_round() if record.worth_another_round else None
+            self.finished = following is None
+            if following is not None:
+                self.learner, record.round_start = jax.device_put(following), record.episode
+
+    def _policy(self) -> Policy:
+        """A copy, since the next block overwrites the state in place."""
+        return jax.device_put(jax.tree.map(np.array, self.learner.policy(self.game, self.state)))
+
+    def checkpoint(self) -> bytes:
+        arrays = jax.tree.leaves((self.learner, self.state, self.record.policy, self.record.snapshots))
+        notes = json.dumps({"layout": LAYOUT, **self.record.notes()})
+        stored = io.BytesIO()
+        np.savez(stored, *arrays, notes=np.frombuffer(notes.encode(), np.uint8))
+        return stored.getvalue()
+
+    def restore(self, checkpoint: bytes) -> None:
+        """A checkpoint that does not fit this program is passed over, and the seed starts again."""
+        try:
+            with np.load(io.BytesIO(checkpoint)) as stored:
+                notes = json.loads(stored["notes"].tobytes())
+                arrays: list[Any] = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
+        except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile):
+            raise InputError("its checkpoint is damaged. Delete it, and that seed starts again.") from None
+        if notes.pop("layout") != LAYOUT:
+            return
+        snapshots = [self.untrained] * len(notes["snapshot_episodes"])
+        fresh, structure = jax.tree.flatten((self.learner, self.state, self.untrained, snapshots))
+        if [(leaf.shape, leaf.dtype) for leaf in fresh] == [(array.shape, array.dtype) for array in arrays]:
+            self.learner, self.state, policy, snapshots = jax.device_put(jax.tree.unflatten(structure, arrays))
+            self.record = Record(policy, snapshots, **notes)

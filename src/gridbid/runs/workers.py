@@ -1,0 +1,122 @@
+"""Worker processes: one to a core, each with a single thread, so that a seed's result is the same on any of them."""
+
+import contextlib
+import functools
+import importlib
+import importlib.util
+import os
+import queue
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any
+
+import loky
+import platformdirs
+from loky.backend import get_context
+
+from gridbid.errors import GridbidError
+
+IDLE_SECONDS = 300
+CACHE_BYTES = 2_000_000_000
+# The library fusions and the tree reductions that XLA prefers on a CPU slow small sums by 3 to 30 times.
+XLA_FLAGS = (
+    "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512 "
+    "--xla_cpu_experimental_ynn_fusion_type= --xla_disable_hlo_passes=tree_reduction_rewriter"
+)
+ONE_THREAD = dict.fromkeys(("NPROC", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_to_parent: Any = None  # in a worker, where its progress goes
+
+
+class Workers:
+    def __init__(self, jobs: int, most: int | None = None) -> None:
+        self.count = min(jobs, most or loky.cpu_count())
+        self._start()
+        # A GPU is driven by one process.
+        if self.count > 1 and importlib.util.find_spec("jax_plugins") and self.run("device") != "cpu":
+            self.count = 1
+            self._start()
+
+    def _start(self) -> None:
+        global _size
+        # Workers that are already up have their programs loaded, so the pool never shrinks.
+        _size = max(_size, self.count) if not importlib.util.find_spec("jax_plugins") else self.count
+        flags = f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip()
+        cache = os.environ.get("GRIDBID_CACHE") or platformdirs.user_cache_dir("gridbid")
+        self._pool = loky.get_reusable_executor(
+            _size,
+            timeout=IDLE_SECONDS,
+            initializer=_prepare,
+            initargs=(_progress_queue(), cache, os.getpid()),
+            env={**ONE_THREAD, "XLA_FLAGS": flags, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        )
+        self._pool.submit(int)  # starts them, so that they load JAX while the caller reads its files
+
+    def submit(self, task: str, *arguments: Any) -> Future:
+        """`task` names a function of runs/tasks.py."""
+        return self._pool.submit(_perform, task, *arguments)
+
+    def run(self, task: str, *arguments: Any) -> Any:
+        with self.stopping_on_error():
+            return self.submit(task, *arguments).result()
+
+    @contextlib.contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self._pool.shutdown(wait=True, kill_workers=True)
+            _progress_queue.cache_clear()  # a killed worker may have held its lock
+            if isinstance(error, loky.BrokenProcessPool):
+                raise GridbidError("A worker died, perhaps for lack of memory. Try --workers 1.") from None
+            raise
+
+    def progress(self) -> Iterator[tuple[Any, float]]:
+        """The reports that have come in."""
+        with contextlib.suppress(queue.Empty):
+            while True:
+                yield _progress_queue().get_nowait()
+
+
+_size = 0
+
+
+@functools.cache
+def _progress_queue() -> Any:
+    return get_context().Queue()
+
+
+def report_progress(label: Any, share: float) -> None:
+    if _to_parent is not None:
+        _to_parent.put((label, share))
+
+
+def _prepare(to_parent: Any, cache: str, parent: int) -> None:
+    global _to_parent
+    _to_parent = to_parent
+    to_parent.cancel_join_thread()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    os.dup2(2, 1)  # standard output is the parent's alone
+    threading.Thread(target=_outlive_nobody, args=(parent,), daemon=True).start()
+
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    jax.config.update("jax_compilation_cache_dir", cache)
+    jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    importlib.import_module("gridbid.runs.tasks")
+
+
+def _outlive_nobody(parent: int) -> None:
+    while os.getppid() == parent or os.name == "nt":
+        time.sleep(1)
+    os._exit(1)
+
+
+def _perform(task: str, *arguments: Any) -> Any:
+    return getattr(importlib.import_module("gridbid.runs.tasks"), task)(*arguments)
