@@ -81,8 +81,8 @@ def make_grid(
     by_link = by_bus[:, links.end] * (1 - links.loss_share) - by_bus[:, links.start]
     lower, upper = (lines.flow_min - idle_flow)[limited], (lines.flow_max - idle_flow)[limited]
 
-    # Uneven weights keep two buses' nudges from cancelling on a line.
-    nudge = 1 + np.sqrt(np.arange(buses) + 0.3) % 1
+    # Uneven weights keep two buses' nudges from cancelling on a line. Their sum is an error, so many buses get less.
+    nudge = (1 + np.sqrt(np.arange(buses) + 0.3) % 1) * np.clip(300 / buses, 0.1, 1)
     nudge_room = 2 * nudge
     nudge_room[reference_bus] = 2 * balance @ nudge
     # A line with no room at all cannot carry a nudge to the reference bus, so each bus takes its own back.

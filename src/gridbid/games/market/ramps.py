@@ -35,8 +35,9 @@ class Ramps(NamedTuple):
 
 def flat_width(auction: Auction, price: Float[Array, "*column"]) -> Float[Array, "*column"]:
     low, high, offer_price, slope = auction.offers
-    mean = jnp.where(high > low, abs(offer_price + slope * (low + high) / 2), 0).sum() / max(len(low), 1)
     bound = jnp.maximum(abs(auction.price_cap), abs(auction.price_floor))
+    middle = jnp.minimum(abs(offer_price + slope * (low + high) / 2), bound)
+    mean = jnp.where(high > low, middle, 0).sum() / max(len(low), 1)
     return RAMP * jnp.maximum(abs(price), jnp.maximum(LEAST_OF_MEAN * mean, LEAST_OF_CAP * bound))
 
 
