@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 GAP_KINDS = {"exact": "exact", "estimated": "estimated", "lower_bound": "a lower bound"}
@@ -20,3 +21,29 @@ def gap_text(outcome: dict[str, Any]) -> str:
     error = f" ± {number(outcome['nash_gap_error'], 2)}" if outcome["nash_gap_error"] else ""
     share = "" if outcome["nash_gap_percent"] is None else f"{number(outcome['nash_gap_percent'], 3)}% of profit; "
     return f"{number(outcome['nash_gap'])}{error} per hour ({share}{GAP_KINDS[outcome['nash_gap_kind']]})"
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{number(100 * share, 3 if abs(share) >= 0.1 else 2)}%"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def span(values: Iterable[float | None], digits: int = 4) -> str:
+    """From the least to the most, or one number if they read the same."""
+    known = [value for value in values if value is not None]
+    low, high = (number(end(known, default=None), digits) for end in (min, max))
+    return low if low == high else f"{low} to {high}"
+
+
+def seeds_text(outcomes: Sequence[dict[str, Any]], most: int = 8) -> str:
+    return f"seed{'s' * (len(outcomes) > 1)} {listed((outcome['seed'] for outcome in outcomes), most)}"
