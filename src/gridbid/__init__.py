@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gridbid.errors import ClearingError, GridbidError, InputError
 
 if TYPE_CHECKING:
-    from gridbid.api import Outcome, Run, clear, figures, new, open_run, report, series, studies, train
+    from gridbid.api import Outcome, Run, clear, figures, new, open_run, report, series, solve, studies, train
 
 __all__ = [
     "ClearingError",
@@ -20,6 +20,7 @@ __all__ = [
     "open_run",
     "report",
     "series",
+    "solve",
     "studies",
     "train",
 ]

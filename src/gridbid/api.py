@@ -14,11 +14,14 @@ from gridbid.errors import InputError, suggest
 from gridbid.games.market.model import MarketModel
 from gridbid.runs import folder as files
 from gridbid.runs.build import build_market
+from gridbid.runs.cluster import Cluster
 from gridbid.runs.jobs import Setting
+from gridbid.runs.plan import make_plan
 from gridbid.runs.results import Outcome, Run, resume_hint
-from gridbid.runs.study_run import default_folder, train_study
+from gridbid.runs.solving import SOLVE_SECONDS, solvable
+from gridbid.runs.study_run import Order, default_folder, seed_count, train_runs
 from gridbid.runs.workers import Workers
-from gridbid.study.loading import BUILT_IN, Overrides, Source, load_study
+from gridbid.study.loading import BUILT_IN, Overrides, Source, load_market_study, load_study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +59,7 @@ def clear(
     set: Overrides = None,
 ) -> Outcome:
     """Clear every period once, without noise, at one bid for each strategic generator, or at true cost."""
-    loaded = load_study(study, set)
+    loaded = load_market_study(study, set)
     workers = Workers(1)
     model = build_market(loaded, calm=True)
     result = workers.run("clear", Setting.of(loaded, model), None if bids is None else _in_slots(bids, model), gap)
@@ -86,6 +89,17 @@ def _in_slots(bids: Any, model: MarketModel) -> np.ndarray:
     return placed
 
 
+def solve(study: Source, *, set: Overrides = None) -> Outcome:
+    """An equilibrium of each period, without noise. Its summary also has `equilibria`, `competitive` and `cartel`."""
+    loaded = load_market_study(study, set)
+    setting = solvable(loaded, build_market(loaded))
+    try:
+        result = Workers(1).run("solve", setting, SOLVE_SECONDS)
+    except InputError as error:
+        raise InputError(f"{loaded.source}: {error}") from None
+    return Outcome(result.outcome, result.periods)
+
+
 def train(
     study: Source,
     out: PathLike | None = None,
@@ -94,6 +108,7 @@ def train(
     set: Overrides = None,
     resume: bool = False,
     workers: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
     report: bool = True,
 ) -> Run:
@@ -103,12 +118,18 @@ def train(
     loaded = load_study(study, set)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to go on with.")
-    folder = default_folder(loaded) if out is None else Path(out).expanduser()
+    folder = default_folder(loaded.source) if out is None else Path(out).expanduser()
+    if not resume and not files.is_vacant(folder):
+        raise InputError(f"{folder} already exists. Choose another --out, or add --resume to go on with a run there.")
+    order = Order(make_plan(loaded), folder, seed_count(folder, seeds))
+    executor = Cluster(cluster) if cluster else Workers(order.seeds + 1, workers)
     try:
         with progress_bar(Path(loaded.source).stem, shown=progress) as show:
-            train_study(loaded, folder, seeds, resume, workers, show)
+            failures = train_runs([order], executor, show)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(resume_hint(folder) if (folder / "study.yaml").exists() else "") from None
+    if failures:
+        raise failures[folder]
     run = Run(folder.absolute())
     if report:
         _write_report(run)

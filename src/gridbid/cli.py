@@ -21,6 +21,7 @@ app = typer.Typer(
 
 StudyName = Annotated[str, Argument(metavar="STUDY", help="A built-in study, a YAML file or a MATPOWER case.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
+ClusterAddress = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 
@@ -77,6 +78,15 @@ def clear(
 
 
 @app.command()
+def solve(study: StudyName, changes: Set = None, as_json: Json = False) -> None:
+    """Find equilibria without neural networks, beside the competitive and cartel outcomes."""
+    from gridbid import api
+
+    summary = api.solve(study, set=changes).summary
+    _show(as_json, summary, lambda terminal: terminal.print_solution(summary))
+
+
+@app.command()
 def train(
     study: StudyName,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run folder; a new one in runs/ if left out.")] = None,
@@ -84,6 +94,7 @@ def train(
     changes: Set = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or add seeds to it.")] = False,
     workers: Annotated[int | None, Option(metavar="N", help="Seeds at a time; one a core if left out.")] = None,
+    cluster: ClusterAddress = None,
     report: Annotated[bool, Option(help="Draw the report and figures.")] = True,
     as_json: Json = False,
 ) -> None:
@@ -91,7 +102,9 @@ def train(
     from gridbid import api
 
     try:
-        run = api.train(study, out, seeds=seeds, set=changes, resume=resume, workers=workers, report=report)
+        run = api.train(
+            study, out, seeds=seeds, set=changes, resume=resume, workers=workers, cluster=cluster, report=report
+        )
     except KeyboardInterrupt as stop:
         print(f"Stopped. {stop}", file=sys.stderr)
         raise

@@ -11,7 +11,7 @@ from gridbid.analysis.play import Period, Strategy, take
 from gridbid.games.market.bid_forms import BID_FORMS
 from gridbid.games.market.game import MarketGame
 
-ZOOMS = 6  # from a grid step down to a ten-millionth of the range
+ZOOMS = 5  # from a grid step down to under a millionth of the range
 NOISY_ZOOMS = 1  # on an average over worlds, finer steps only fit the sample
 VALUES_AT_ONCE = 20_000_000
 
@@ -51,24 +51,24 @@ def search_is_exact(game: MarketGame) -> bool:
 def world_count(game: MarketGame, effort: Effort) -> int:
     if not hides_something(game):
         return 1
-    affordable = int(effort.nanoseconds / (4 * effort.fewest_periods * _period_cost(game)))
+    affordable = int(effort.nanoseconds / (4 * effort.fewest_periods * period_cost(game)))
     return int(np.clip(affordable, 16, effort.most_worlds if game.hides_payoffs else min(effort.most_worlds, 64)))
 
 
 def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray:
     """All periods if that is affordable, or else a spread of them that favours no hour."""
-    affordable = int(effort.nanoseconds / (_period_cost(game) * world_count(game, effort)))
+    affordable = int(effort.nanoseconds / (period_cost(game) * world_count(game, effort)))
     count = max(affordable, effort.fewest_periods)
     if count >= periods:
         return np.arange(periods)
     return np.unique((np.arange(count) * (5**0.5 - 1) / 2 % 1 * periods).astype(int))
 
 
-def _period_cost(game: MarketGame) -> float:
+def period_cost(game: MarketGame) -> float:
     mask = np.asarray(game.spaces.action_mask)
     units = mask.sum(axis=1)
     lines = np.where(units > 1, 4 * (units + 4), 1).sum()
-    trials = search.GRID + 3 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (_zooms(game) > 0)
+    trials = search.GRID + 2 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (_zooms(game) > 0)
     return max(float(lines * trials * (game.payoff_cost + 20)), 1)
 
 
@@ -119,11 +119,13 @@ def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, agents: n
     return Deviations(gains.reshape(shape), bids.reshape(*shape, slots))
 
 
-def make_cases(game: MarketGame, periods: Period, period: np.ndarray, agent: np.ndarray) -> search.Cases:
+def make_cases(
+    game: MarketGame, periods: Period, period: np.ndarray, agent: np.ndarray, undercut: float = search.UNDERCUT
+) -> search.Cases:
     generator, low, high, mask = (np.asarray(array)[agent] for array in game.market.slots)
     offers, bus = periods.offers, np.asarray(game.market.fleet.bus)[generator]
     flat = np.where((offers.slope == 0) & (offers.high > offers.low), offers.price, np.inf)
     bounds = np.broadcast_to([game.market.price_floor, game.market.price_cap], (len(period), 2))
     cliffs = np.c_[flat[period], bounds, periods.books.bus_prices[period[:, None], bus]]
     line = periods.price_line[period[:, None], :, generator]
-    return search.Cases(periods.actions[period, agent], low, high, mask, cliffs, line[..., 0], line[..., 1])
+    return search.Cases(periods.actions[period, agent], low, high, mask, cliffs, line[..., 0], line[..., 1], undercut)

@@ -1,32 +1,25 @@
 """Judging bidders during training and at its end."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gridbid.analysis import gap
 from gridbid.analysis.outcome import Outcome, Scorer
 from gridbid.analysis.play import CHUNK, Strategy
-from gridbid.analysis.record import Record
+from gridbid.analysis.record import AT_THE_END, DURING_TRAINING, Final, Record
 from gridbid.analysis.tables import peak_picture, period_table
 from gridbid.analysis.verdict import diagnose, is_cycling, verdict
 from gridbid.learning.policy import Policy
 from gridbid.study.learner import LearnerSettings
 
-# The reported outcome meets draws that played no part in training or in choosing a policy.
-DURING_TRAINING, AT_THE_END = 1, 2
 BESIDE_KEYS = ("price", "profit", "nash_gap", "nash_gap_percent", "nash_gap_per_mwh", "nash_gap_error", "gains")
-
-
-class Final(NamedTuple):
-    outcome: Outcome
-    periods: dict[str, Any]
-    peak: dict[str, Any]
 
 
 class MarketJudge(NamedTuple):
     scorer: Scorer
     seed: int
+    learner: LearnerSettings
 
     @property
     def agents(self) -> tuple[str, ...]:
@@ -52,12 +45,15 @@ class MarketJudge(NamedTuple):
             abs(after[f"bid.{name}"] - before[f"bid.{name}"]) / (high - low or 1) for name, (low, high) in ranges
         )
 
-    def distance(self, policy: Policy) -> float:
+    def distance(self, policy: Policy) -> tuple[float, bool]:
         """The gap in percent of profit, or where there is little profit, of a tenth of the production cost."""
         outcome = self._outcome(policy, 10 * CHUNK, gap.BESIDE)
-        return 100 * outcome["nash_gap"] / max(outcome["profit"], abs(outcome["cost"]) / 10, 1e-300)
+        return 100 * outcome["nash_gap"] / max(outcome["profit"], abs(outcome["cost"]) / 10, 1e-300), outcome[
+            "equilibrium"
+        ]
 
-    def final(self, record: Record, untrained: Policy, learner: LearnerSettings) -> Final:
+    def final(self, record: Record, untrained: Policy) -> Final:
+        learner = self.learner
         scorer, stream, strategy = self.scorer, (self.seed, AT_THE_END), Strategy(record.policy)
         scored, competitive = scorer.score_beside_competition([strategy], stream, gap.FINAL)
         cycling = not scored.outcome["equilibrium"] and not record.non_finite and is_cycling(record)
@@ -71,4 +67,4 @@ class MarketJudge(NamedTuple):
         outcome["diagnoses"] = diagnose(outcome, record, scorer.bid_ranges, scorer.owners, learner)
         outcome |= verdict(outcome, record, cycling, learner)
         peak = peak_picture(scorer, Strategy(record.snapshots[0]) if cycling else strategy, scored)
-        return Final(outcome, period_table(scorer, scored, competitive), peak)
+        return Final(outcome, {"peak": peak}, period_table(scorer, scored, competitive))

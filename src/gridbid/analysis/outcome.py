@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from gridbid.analysis import gap
+from gridbid.analysis.monitor import monitor
 from gridbid.analysis.play import Books, Play, Strategy, play, remembers, take
 from gridbid.games.market.game import MarketGame
 from gridbid.games.market.model import Names
@@ -92,7 +93,7 @@ class Scorer(NamedTuple):
         outcome = self.describe(mean, periods)
         if effort:
             outcome |= self.describe_gap(mean, gains[rows], played.kept.moment.period[rows], periods)
-        return Scored(outcome, played, gains)
+        return Scored(outcome, played._replace(mean=mean), gains)
 
     def score_beside_competition(
         self,
@@ -106,6 +107,7 @@ class Scorer(NamedTuple):
         competitive = self.score(everyone_at_cost, stream, None, most_periods, scored.played.kept_at)
         scored.outcome["competitive_price"] = competitive.outcome["price"]
         scored.outcome["competitive_profits"] = competitive.outcome["profits"]
+        scored.outcome["monitor"] = monitor(scored.played.mean.watch, scored.outcome, competitive.outcome)
         return scored, competitive
 
     def by_firm(self, values: np.ndarray) -> np.ndarray:
@@ -132,6 +134,7 @@ class Scorer(NamedTuple):
             "unserved": float(mean.unserved),
             "curtailed": float(mean.curtailed),
             "periods": periods,
+            "buyers_bill": float(mean.payments + mean.contract.sum()),
             "consumer_surplus": float(mean.value - mean.payments),
             "congestion_rent": float(mean.payments - mean.revenue) if len(names.buses) > 1 else 0.0,
             "welfare": float(mean.value - mean.cost),

@@ -36,7 +36,7 @@ class Worlds(NamedTuple):
     ) -> "Worlds":
         true, scenario = periods.moment, game.market.scenario
         (rows, draws), length = true.chance.shape, len(scenario.hours)
-        points = _even_points(rng, rows, count, draws + true.tie_chance.shape[1])
+        points = even_points(rng, rows, count, draws + true.tie_chance.shape[1])
         period = np.repeat(true.period[:, None], count, axis=1)
         load_period = period
         if game.rules.hide_load:
@@ -68,7 +68,9 @@ def expected_payoffs(
     rows_at_once = int(2 ** np.clip(np.log2(CALL_NANOSECONDS / (TRIALS * game.payoff_cost)) // 1, 0, 10))
     seen_by, totals = np.asarray(game.market.scenario.seen_by), np.zeros((cases * groups, TRIALS))
     flat = jax.tree.map(lambda leaf: leaf.reshape(leaf.shape[0] * world_count, *leaf.shape[2:]), worlds[:2])
-    for first, part in zip(itertools.count(0, rows_at_once), _padded(len(totals) * world_count, rows_at_once), strict=False):
+    for first, part in zip(
+        itertools.count(0, rows_at_once), _padded(len(totals) * world_count, rows_at_once), strict=False
+    ):
         group, world = np.divmod(part, world_count)
         own, at = agent[group // groups, None], period[group // groups]
         moments, actions = jax.tree.map(functools.partial(np.take, indices=at * world_count + world, axis=0), flat)
@@ -88,7 +90,7 @@ def _padded(count: int, size: int) -> Iterator[np.ndarray]:
     return (np.minimum(np.arange(first, first + size), count - 1) for first in range(0, count, size))
 
 
-def _even_points(rng: np.random.Generator, rows: int, count: int, size: int) -> Float[np.ndarray, "row point size"]:
+def even_points(rng: np.random.Generator, rows: int, count: int, size: int) -> Float[np.ndarray, "row point size"]:
     """A randomly shifted Kronecker sequence: each point is uniform, and together they leave no holes."""
     is_prime = np.ones(16 * size + 16, bool)
     for number in range(2, int(len(is_prime) ** 0.5) + 1):

@@ -12,6 +12,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
+from gridbid.analysis.monitor import SAME_PRICE, Watch, watch
 from gridbid.errors import ClearingError
 from gridbid.games.market.bid_forms import BID_FORMS
 from gridbid.games.market.bidding import by_piece, piece_costs
@@ -25,7 +26,6 @@ from gridbid.learning.policy import Policy
 CHUNK = 240  # periods in one compiled call
 SETTLING_PERIODS = 96  # played unscored first, if the firms remember the period before
 RANGE_EDGE = 0.01  # a bid within this share of its range from an end is at the edge
-SAME_PRICE = 1e-6
 
 
 class Schedule(eqx.Module):
@@ -70,6 +70,7 @@ class Books(NamedTuple):
     revenue: Float[Array, ""]
     value: Float[Array, ""]
     bid_bound: Float[Array, ""]
+    watch: Watch
 
 
 class Period(NamedTuple):
@@ -96,11 +97,11 @@ def play(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: in
     for chunk in _chunks(game, strategy, key_data, periods):
         if not chunk.ok[np.isfinite(chunk.actions).all(axis=(1, 2))].all():
             raise ClearingError("The network did not clear.")
-        sums.append(Books(*(entry.sum(axis=0) for entry in chunk.books)))
+        sums.append(jax.tree.map(lambda entry: entry.sum(axis=0), chunk.books))
         rows = keep[(keep >= done) & (keep < done + len(chunk.ok))] - done
         kept.append(take(chunk, rows))
         done += len(chunk.ok)
-    mean = Books(*(np.sum(entries, axis=0) / periods for entries in zip(*sums, strict=True)))
+    mean = jax.tree.map(lambda *entries: np.sum(entries, axis=0) / periods, *sums)
     return Play(mean, periods, jax.tree.map(lambda *parts: np.concatenate(parts), *kept), keep)
 
 
@@ -187,6 +188,7 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
         revenue=ledger.revenue.sum(),
         value=ledger.value,
         bid_bound=(sets_price & at_edge).any() * 1.0,
+        watch=watch(game, now, cost, played),
     )
     line = jnp.stack([at_zero, at_one - at_zero])[:, :generators]
     return Period(

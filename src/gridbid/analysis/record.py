@@ -2,12 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gridbid.learning.policy import Policy
 
+# Streams of chance. The reported outcome meets draws that played no part in training or in choosing a policy.
+DURING_TRAINING, AT_THE_END = 1, 2
 NEGLIGIBLE = 0.02  # percent
 STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
+
+
+class Final(NamedTuple):
+    outcome: dict[str, Any]
+    documents: dict[str, Any]  # further JSON files, by name
+    periods: dict[str, Any] | None
 
 
 class Judge(Protocol):
@@ -22,8 +30,10 @@ class Judge(Protocol):
     def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
         """The most that a mean action moved between two evaluations, as a share of its range."""
 
-    def distance(self, policy: Policy) -> float:
-        """From a solution, in percent."""
+    def distance(self, policy: Policy) -> tuple[float, bool]:
+        """From an equilibrium, in percent, and whether that is within tolerance."""
+
+    def final(self, record: "Record", untrained: Policy) -> Final: ...
 
 
 @dataclass
@@ -36,6 +46,7 @@ class Record:
     episode: int = 0
     round_start: int = 0
     updates: int = 0  # for each critic
+    settled: bool = False  # whether `policy` was within tolerance at its round's end
     non_finite: bool = False
 
     def notes(self) -> dict[str, Any]:
@@ -49,12 +60,14 @@ class Record:
         while self.snapshot_episodes[0] <= self.episode / 2:
             del self.snapshots[0], self.snapshot_episodes[0]
 
-    def end_round(self, policy: Policy, distance: float) -> None:
-        if not self.distances or distance < min(self.distances):
-            self.policy = policy
+    def end_round(self, policy: Policy, distance: float, settled: bool) -> None:
+        if not self.distances or (not settled, distance) < (not self.settled, min(self.distances)):
+            self.policy, self.settled = policy, settled
         self.distances.append(distance)
 
     @property
     def worth_another_round(self) -> bool:
-        *earlier, latest = self.distances
-        return latest > NEGLIGIBLE and (len(earlier) < 2 or latest < STILL_FALLING * min(earlier))
+        """While the distance falls; a policy outside the tolerance gets one more round after it stops."""
+        patience = 1 if self.settled else 2
+        earlier, latest = self.distances[:-patience], min(self.distances[-patience:])
+        return not (self.settled and latest <= NEGLIGIBLE) and (not earlier or latest < STILL_FALLING * min(earlier))

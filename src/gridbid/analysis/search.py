@@ -24,9 +24,10 @@ class Cases(NamedTuple):
     cliffs: Float[np.ndarray, "case cliff"]  # prices at which a payoff may jump
     price_at_zero: Float[np.ndarray, "case slot"]  # a bid x offers the price price_at_zero + x * price_per_bid
     price_per_bid: Float[np.ndarray, "case slot"]
+    undercut: float  # how far to either side of a cliff to try, as a share of the range
 
     def take(self, rows: np.ndarray) -> "Cases":
-        return Cases(*(array[rows] for array in self))
+        return self._replace(**{name: getattr(self, name)[rows] for name in self._fields[:-1]})
 
 
 class Best(NamedTuple):
@@ -76,7 +77,7 @@ def marked_grid(cases: Cases, slot: np.ndarray | int, size: int) -> Float[np.nda
     chosen = np.arange(len(cases.bids)), slot, None
     per_bid = cases.price_per_bid[chosen]
     cliffs = (cases.cliffs - cases.price_at_zero[chosen]) / np.where(per_bid != 0, per_bid, np.nan)
-    return _points(cases.low[chosen], cases.high[chosen], cases.bids[chosen], cliffs, size)
+    return _points(cases.low[chosen], cases.high[chosen], cases.bids[chosen], cliffs, cases.undercut, size)
 
 
 def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms: int) -> None:
@@ -88,7 +89,7 @@ def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms
     ends = np.concatenate([at_zero + low * per_bid, at_zero + high * per_bid], axis=1)
     ends = np.where(own.mask[:, None], ends, ends[..., :1]).reshape(len(rows), -1)
     cheapest, dearest = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
-    prices = _points(cheapest, dearest, dearest, own.cliffs)
+    prices = _points(cheapest, dearest, dearest, own.cliffs, own.undercut)
     for combine in (lambda new, _: new, np.maximum, np.minimum):
         bids = best.bids[rows, None]
 
@@ -98,20 +99,20 @@ def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms
 
         _along_line(payoffs, best, rows, at_price, prices, zooms)
     bids, one = best.bids[rows, None], np.ones_like(cheapest)
-    shifts = _points(-one, one, 0 * one, own.cliffs[:, :0])
+    shifts = _points(-one, one, 0 * one, own.cliffs[:, :0], own.undercut)
     _along_line(payoffs, best, rows, lambda x: np.clip(bids + x[..., None] * (high - low), low, high), shifts, zooms)
 
 
 def _points(
-    low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.ndarray, size: int = GRID
+    low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.ndarray, undercut: float, size: int = GRID
 ) -> Float[np.ndarray, "case point"]:
-    """A grid, and each cliff with a point just either side of it, in rising order."""
+    """A grid, and a point just either side of each cliff, in rising order."""
     marks = np.concatenate([present, cliffs], axis=1)
-    inside = (marks >= low - UNDERCUT * (high - low)) & (marks <= high + UNDERCUT * (high - low))
+    inside = (marks >= low - undercut * (high - low)) & (marks <= high + undercut * (high - low))
     marks = np.sort(np.where(inside, marks, np.inf), axis=1)
     marks[:, 1:][marks[:, 1:] == marks[:, :-1]] = np.inf
     marks = np.sort(marks, axis=1)[:, : np.isfinite(marks).sum(axis=1).max()]
-    around = [marks + side * UNDERCUT * (high - low) for side in (-1, 0, 1)]
+    around = [marks + side * undercut * (high - low) for side in (-1, 1)]
     share = np.linspace(0, 1, size)
     return np.sort(np.clip(np.concatenate([low * (1 - share) + high * share, *around], axis=1), low, high), axis=1)
 

@@ -1,7 +1,7 @@
 """What a learner may know of a game."""
 
 import abc
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -30,6 +30,9 @@ class Game(eqx.Module):
 
     spaces: eqx.AbstractVar[Spaces]
     periods: eqx.AbstractVar[int]  # steps in an episode
+    shares_rewards: ClassVar[bool] = False  # whether all agents always get the same reward
+    ends_early: ClassVar[bool] = True  # whether an episode can end before `periods`
+    reward_bounds: ClassVar[tuple[float, float] | None] = None  # of one step, if known; value targets keep within them
 
     @abc.abstractmethod
     def reset(self, key: PRNGKeyArray) -> Any:
@@ -46,6 +49,25 @@ class Game(eqx.Module):
     def restart(self, state: Any, key: PRNGKeyArray) -> Any:
         """The first state of the episode that follows `state`."""
         return self.reset(key)
+
+    def measures(self, state: Any) -> dict[str, Array]:
+        """Numbers, or one for each agent, whose means over evaluation steps go into the log and the outcome."""
+        return {}
+
+
+class GoalGame(Game):
+    """A game with a goal that could have been another, so that a failure can be replayed as a success."""
+
+    @abc.abstractmethod
+    def at_goal(self, state: Any) -> Bool[Array, ""]: ...
+
+    @abc.abstractmethod
+    def rewards(self, state: Any) -> Float[Array, "agent"]:
+        """For the step that led to this state."""
+
+    @abc.abstractmethod
+    def relabel(self, state: Any, later: Any, chance: Float[Array, "agent"]) -> Any:
+        """The state with its goal moved to what `later` achieved. `chance` is uniform, for choices such as an order."""
 
 
 class WhatIfGame(Game):

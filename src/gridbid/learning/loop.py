@@ -53,6 +53,10 @@ class Learner(eqx.Module):
     def critic_count(self, game: Game) -> int:
         return 0
 
+    @abc.abstractmethod
+    def parameters(self, state: Any) -> int:
+        """How many numbers are learned."""
+
     def next_round(self) -> Self | None:
         """The learner for a further round, which is played if the gap is still falling."""
         return None
@@ -60,6 +64,18 @@ class Learner(eqx.Module):
     def after_evaluation(self, state: Any, shift: float) -> Any:
         """`shift` is the most that a mean action moved since the evaluation before, as a share of its range."""
         return state
+
+
+def first_state(game: Game, rng: np.random.Generator) -> Any:
+    return _reset(game, rng.integers(2**32, size=2, dtype=np.uint32))
+
+
+@jax.jit
+def _reset(game: Game, key_data: Array) -> Any:
+    # Through `astype`, no leaf keeps the weak type of a Python number, which a loop's carry would then lose.
+    return jax.tree.map(
+        lambda leaf: jnp.asarray(leaf).astype(jnp.asarray(leaf).dtype), game.reset(key_at(key_data, np.int64(0)))
+    )
 
 
 def seeded_key(*path: int) -> np.ndarray:

@@ -1,16 +1,17 @@
 """From a study's learner settings to a Learner, with the defaults that depend on the game."""
 
-import os
-
 import jax
 import numpy as np
 
 from gridbid.games.game import Game, WhatIfGame
-from gridbid.learning.actor_critic import ActorCritic, Exploration
+from gridbid.learning.actor_critic import ActorCritic
 from gridbid.learning.loop import Learner
+from gridbid.learning.rollout import Exploration
 from gridbid.learning.tabular import QLearning, RothErev
+from gridbid.learning.teams import Teams
+from gridbid.learning.trials import HOPS, LEAPS, PAIRS
 from gridbid.learning.update import Update
-from gridbid.learning.what_if import WhatIf, X
+from gridbid.learning.what_if import WhatIf
 from gridbid.study.learner import (
     ActorCriticSettings,
     LearnerSettings,
@@ -19,6 +20,9 @@ from gridbid.study.learner import (
     WhatIfSettings,
 )
 
+# What-if learning shrinks its batch, and then its limit on updates, to keep near these estimated times.
+STEP_NANOSECONDS, SEED_NANOSECONDS = 1.5e6, 1.2e11
+NETWORK_NANOSECONDS = 300  # for one agent in one state
 USUAL_UPDATES = 12_000
 USUAL_TABULAR_PERIODS = 10_000
 PRICE_BANDS = 64
@@ -38,28 +42,46 @@ def make_learner(settings: LearnerSettings, game: Game) -> Learner:
 
 
 def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
-    agents = len(game.spaces.action_mask)
-    wanted = X("BH", 256) if game.hides_payoffs else X("BV", 96) if game.varies else X("BC", 16)
-    affordable = int(X("STEPNS", 2e6) / (agents * 12 * game.payoff_cost))
-    most = settings.episodes or X("MOST", 15_000)
+    if game.hides_payoffs:
+        wanted, first_round, last_spread, sharpening = 256, 2000, 0.012, 0.7
+    elif game.varies:
+        wanted, first_round, last_spread, sharpening = 96, 2000, 0.001, 0.7
+    else:
+        wanted, first_round, last_spread, sharpening = 16, 1000, 0.0005, 0.3
+    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + LEAPS + HOPS) * game.payoff_cost + NETWORK_NANOSECONDS)
+    batch = settings.batch_size or max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
+    most = settings.episodes or int(
+        np.clip(SEED_NANOSECONDS / (batch * per_state) // 100 * 100, 1000, 15 * first_round)
+    )
     return WhatIf(
         first_episode=np.int64(0),
-        episodes=np.int64(min(most, X("FIRST", 1000))),
+        episodes=np.int64(first_round if most >= 2 * first_round else most),
         most_episodes=np.int64(most),
-        rate=f32(X("RATE", settings.actor_rate)),
-        first_spread=f32(X("S0", 0.3)),
-        last_spread=f32(X("S1H", 0.02) if game.hides_payoffs else X("S1", 0.002)),
+        rate=f32(settings.actor_rate),
+        first_spread=f32(0.3),
+        last_spread=f32(last_spread),
+        sharpening=f32(sharpening),
         hidden=tuple(settings.hidden),
-        batch_size=settings.batch_size or max(min(wanted, affordable), 8 if game.varies else 1),
+        batch_size=batch,
     )
 
 
 def _actor_critic(settings: ActorCriticSettings, game: Game) -> ActorCritic:
-    twin = settings.algorithm == "td3"
+    twin = settings.algorithm in ("td3", "matd3")
     updates = settings.updates_per_episode or -(-game.periods // 4)
     episodes = settings.episodes or -(-USUAL_UPDATES // updates)
     target_noise = 0.1 * twin if settings.target_noise is None else settings.target_noise
     one_batch = -(-min(settings.batch_size, settings.buffer_size) // game.periods) - 1
+    teams = Teams(
+        agents=len(game.spaces.action_mask),
+        critic=(settings.critic or ("team" if game.shares_rewards else "per_agent")) if settings.is_central else "own",
+        actors=settings.actors or "separate",
+        twins=settings.twins or 1 + twin,
+        hidden=tuple(settings.hidden),
+        critic_hidden=tuple(settings.critic_hidden or settings.hidden),
+    )
+    capacity = min(settings.buffer_size, episodes * game.periods)
+    exponents = np.float32([settings.priority_exponent, settings.importance_exponent])
     update = Update(
         discount=f32(settings.discount),
         actor_rate=f32(settings.actor_rate),
@@ -68,6 +90,7 @@ def _actor_critic(settings: ActorCriticSettings, game: Game) -> ActorCritic:
         gradient_clip=_unless_zero(settings.gradient_clip),
         saturation_penalty=_unless_zero(settings.saturation_penalty),
         policy_delay=settings.policy_delay or 1 + twin,
+        critic_each=teams.critic == "per_agent",
     )
     # Settings give noise as a share of the range, and actions span 2.
     noise = f32(2 * settings.noise), f32(2 * settings.final_noise), f32(settings.noise_hold), f32(settings.noise_decay)
@@ -82,10 +105,12 @@ def _actor_critic(settings: ActorCriticSettings, game: Game) -> ActorCritic:
         standardise_every=np.int64(settings.standardise_every) if settings.standardise_every else None,
         target_noise=_unless_zero(2 * target_noise * (settings.discount > 0)),
         forget_on_shift=settings.forget_on_shift,
-        hidden=tuple(settings.hidden),
-        critics=settings.critics or 1 + twin,
+        priority_exponents=exponents if settings.replay == "prioritized" else None,
+        hindsight=_unless_zero(settings.hindsight),
+        teams=teams,
         bootstraps=settings.discount > 0,
-        capacity=min(settings.buffer_size, episodes * game.periods),
+        # Hindsight finds an episode's later steps by their place in the buffer.
+        capacity=-(-capacity // game.periods) * game.periods if settings.hindsight else capacity,
         batch_size=settings.batch_size,
         updates_per_episode=updates,
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Float
 
 
@@ -18,18 +18,65 @@ class Layer(NamedTuple):
 Network = tuple[Layer, ...]
 
 
-def new_network(rng: np.random.Generator, copies: tuple[int, ...], widths: Sequence[int], joined: int = 0) -> Network:
-    """Independent networks, stacked along `copies`. `joined` more inputs enter at the second layer.
+class Critic(NamedTuple):
+    """The team's observations pass one layer; the second sees that beside the team's actions."""
 
-    Weights are uniform within 1 / sqrt(inputs), as in PyTorch. NumPy draws them, which needs no compiling.
-    """
-    layers = []
-    for index, (inputs, outputs) in enumerate(pairwise(widths)):
-        inputs += joined * (index == 1)
-        bound = max(inputs, 1) ** -0.5
-        shapes = (*copies, inputs, outputs), (*copies, outputs)
-        layers.append(Layer(*(rng.uniform(-bound, bound, shape).astype(np.float32) for shape in shapes)))
-    return tuple(layers)
+    layers: Network
+    action_weight: Float[Array, "slot outputs"]  # apart, so that the actor's gradient skips the rest of the layer
+
+    def __call__(
+        self, observation: Float[Array, "batch member feature"], action: Float[Array, "batch member slot"]
+    ) -> Array:
+        first, second, *rest = self.layers
+        observation, action = (part.reshape(len(part), part.shape[1] * part.shape[2]) for part in (observation, action))
+        joined = _affine(second, jax.nn.relu(_affine(first, observation))) + _times(action, self.action_weight)
+        return forward(tuple(rest), jax.nn.relu(joined))[:, 0]
+
+
+class SymmetricCritic(NamedTuple):
+    """One network encodes each member's observation and action, and the head sees their mean."""
+
+    encoder: Network
+    action_weight: Float[Array, "slot outputs"]
+    head: Network
+
+    def __call__(
+        self, observation: Float[Array, "batch member feature"], action: Float[Array, "batch member slot"]
+    ) -> Array:
+        encoded = jax.nn.relu(_affine(self.encoder[0], observation) + _times(action, self.action_weight))
+        for layer in self.encoder[1:]:
+            encoded = jax.nn.relu(_affine(layer, encoded))
+        return forward(self.head, encoded.mean(axis=1))[:, 0]
+
+
+def new_network(rng: np.random.Generator, copies: tuple[int, ...], widths: Sequence[int]) -> Network:
+    """Independent networks, stacked along `copies`. NumPy draws them, which needs no compiling."""
+    return tuple(
+        Layer(_draw(rng, (*copies, inputs, outputs), inputs), _draw(rng, (*copies, outputs), inputs))
+        for inputs, outputs in pairwise(widths)
+    )
+
+
+def new_critic(
+    rng: np.random.Generator, copies: tuple[int, ...], features: int, slots: int, hidden: Sequence[int]
+) -> Critic:
+    # With one hidden layer alone, the value would be linear in the action.
+    hidden = hidden if len(hidden) > 1 else (*hidden, *hidden)
+    layers = new_network(rng, copies, (features, *hidden, 1))
+    return Critic(layers, _draw(rng, (*copies, slots, hidden[1]), hidden[0] + slots))
+
+
+def new_symmetric_critic(
+    rng: np.random.Generator, copies: tuple[int, ...], features: int, slots: int, hidden: Sequence[int]
+) -> SymmetricCritic:
+    encoder = new_network(rng, copies, (features, *hidden))
+    head = new_network(rng, copies, (hidden[-1], hidden[-1], 1))
+    return SymmetricCritic(encoder, _draw(rng, (*copies, slots, hidden[0]), features + slots), head)
+
+
+def _draw(rng: np.random.Generator, shape: tuple[int, ...], inputs: int) -> Any:
+    """Uniform within 1 / sqrt(inputs), as in PyTorch."""
+    return (rng.uniform(-1, 1, shape) / max(inputs, 1) ** 0.5).astype(np.float32)
 
 
 def forward(network: Network, inputs: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
@@ -39,13 +86,26 @@ def forward(network: Network, inputs: Float[Array, "*batch inputs"]) -> Float[Ar
     return _affine(network[-1], inputs)
 
 
-def value(
-    critic: Network, observation: Float[Array, "*batch feature"], action: Float[Array, "*batch slot"]
-) -> Float[Array, "*batch"]:
-    """The observation passes one layer, and is then joined with the action."""
-    encoded = jax.nn.relu(_affine(critic[0], observation))
-    return forward(critic[1:], jnp.concatenate([encoded, action], axis=-1))[..., 0]
-
-
 def _affine(layer: Layer, inputs: Array) -> Array:
-    return inputs @ layer.weight + layer.bias
+    """A stacked layer has one copy for each agent, along the inputs' last axis but one."""
+    if layer.weight.ndim == 2:
+        return _times(inputs, layer.weight) + layer.bias
+    return jax.vmap(_times, (-2, 0), -2)(inputs, layer.weight) + layer.bias
+
+
+@jax.custom_vjp
+def _times(inputs: Array, weight: Array) -> Array:
+    return inputs @ weight
+
+
+def _times_backward(saved: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
+    """On a CPU, XLA folds a transpose into its product, which then runs at a third of the speed. Barriers stop that."""
+    inputs, weight = saved
+    rows, slopes = inputs.reshape(slope.size // slope.shape[-1], inputs.shape[-1]), slope.reshape(-1, slope.shape[-1])
+    apart = lax.optimization_barrier
+    if len(rows) > len(weight):
+        return (slopes @ apart(weight.T)).reshape(inputs.shape), rows.T @ slopes
+    return apart(apart(weight @ apart(slopes.T)).T).reshape(inputs.shape), apart(rows.T) @ slopes
+
+
+_times.defvjp(lambda inputs, weight: (inputs @ weight, (inputs, weight)), _times_backward)

@@ -56,7 +56,7 @@ class Policy(eqx.Module):
 
 
 class NeuralPolicy(Policy):
-    actors: Network  # stacked by agent
+    actors: Network  # each layer is stacked by agent, or shared
     scaling: Scaling
     low: Float[Array, "agent slot"]
     high: Float[Array, "agent slot"]
@@ -66,7 +66,7 @@ class NeuralPolicy(Policy):
     def output(self, observation: Float[Array, "*batch agent feature"]) -> Float[Array, "*batch agent slot"]:
         """Before it is brought into [-1, 1]."""
         inputs = soft_steps(self.scaling(observation), self.steps)
-        return jax.vmap(forward, (0, -2), -2)(self.actors, inputs)
+        return forward(self.actors, inputs)
 
     def __call__(self, observation: Float[Array, "agent feature"]) -> Float[Array, "agent slot"]:
         output = self.output(observation)

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from gridbid.games.chance import uniform
 from gridbid.games.game import Game
-from gridbid.learning.loop import Learner, Log
+from gridbid.learning.loop import Learner, Log, first_state
 from gridbid.learning.policy import TablePolicy, in_own_units
 
 Row = Float[Array, "agent slot level"]
@@ -41,7 +41,10 @@ class Tabular(Learner):
         agents, slots = game.spaces.action_mask.shape
         # A trace of chance breaks ties, so that an untrained agent has no favourite end of the range.
         table = self.initial + 1e-9 * rng.random((agents, self.bands, slots, self.levels))
-        return State(jax.jit(type(game).reset)(game, jax.random.key(rng.integers(2**31))), jnp.asarray(table))
+        return State(first_state(game, rng), jnp.asarray(table))
+
+    def parameters(self, state: State) -> int:
+        return state.table.size
 
     def action(self, level: Int[Array, "*batch"], low: Array, high: Array) -> Float[Array, "*batch"]:
         return in_own_units(2 * level / (self.levels - 1) - 1, low, high)

@@ -52,8 +52,30 @@ def print_outcome(outcome: dict[str, Any]) -> None:
         say(f"Nash gap {gap_text(outcome)}: {'an' if outcome['equilibrium'] else 'not an'} equilibrium.")
 
 
+def print_solution(solution: dict[str, Any]) -> None:
+    print_outcome(solution)
+    if solution["mixed"]:
+        say(
+            f"In {solution['mixed_share']:.0%} of periods best replies never settle. There the firms mix, and bids are means."
+        )
+    kind = "equilibrium" if solution["equilibrium"] else "nearest found"
+    found = [(f"{kind} {count}", outcome) for count, outcome in enumerate(solution["equilibria"], start=1)]
+    print_table(
+        ["Outcome", "Price", "Profit per hour", "Nash gap"],
+        (
+            (name, outcome["price"], outcome["profit"], outcome.get("nash_gap"))
+            for name, outcome in [("competitive", solution["competitive"]), *found, ("cartel", solution["cartel"])]
+        ),
+    )
+
+
 def print_run(summary: dict[str, Any]) -> None:
     seeds = summary["seeds"]
+    if "verdicts" not in summary:
+        keys = [key for key in ("seed", "episodes", "success_rate", "steps_at_goal", "mean_return") if key in seeds[0]]
+        rows = ([f"{seed[key]:,}" if isinstance(seed[key], int) else seed[key] for key in keys] for seed in seeds)
+        print_table([key.replace("_", " ").capitalize() for key in keys], rows)
+        return
 
     def percent(outcome: dict[str, Any]) -> str:
         share = outcome["nash_gap_percent"]

@@ -17,7 +17,7 @@ import numpy as np
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs.jobs import Result
 from gridbid.study.quantities import is_table
-from gridbid.study.study import Study
+from gridbid.study.study import AnyStudy, Study
 from gridbid.study.yaml_text import to_yaml
 
 FORMAT = 1
@@ -63,7 +63,7 @@ def to_json(data: Any) -> str:
     return json.dumps(finite(data), indent=1, allow_nan=False)
 
 
-def portable(study: Study) -> tuple[dict[str, Any], dict[str, bytes]]:
+def portable(study: AnyStudy) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The study with its series under inputs/, and those files' contents."""
     inputs: dict[str, bytes] = {}
     stored_as: dict[object, str] = {}
@@ -86,8 +86,10 @@ def portable(study: Study) -> tuple[dict[str, Any], dict[str, bytes]]:
         zone = getattr(getattr(source, "index", None), "tz", None) if is_table(source) else None
         return {**({"timezone": str(zone)} if hasattr(zone, "key") else {}), **node, "file": stored_as[identity]}
 
-    data = study.model_dump(by_alias=True, exclude_defaults=True)
     # Every rule and setting is written out, so that the run means the same under a later release's defaults.
+    if not isinstance(study, Study):
+        return study.model_dump(), {}
+    data = study.model_dump(by_alias=True, exclude_defaults=True)
     rules = study.market.model_dump(exclude={"generators", "demand", "buses", "lines", "dc_lines", "load_profile"})
     data |= {"market": {**rules, **data["market"], "bidding": rules["bidding"]}, "learner": study.learner.model_dump()}
     return relocated(data), inputs
@@ -106,11 +108,12 @@ def fingerprint(data: dict[str, Any], inputs: dict[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def start_run(folder: Path, study: Study, market: dict[str, Any], seeds: int, device: str) -> None:
+def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, device: str) -> None:
     """Lay out a new run, or take up one of the same study."""
     data, inputs = portable(study)
     manifest = {
         "format": FORMAT,
+        "kind": study.kind,
         "name": Path(study.source).stem,
         "fingerprint": fingerprint(data, inputs),
         "seeds": seeds,
@@ -130,7 +133,7 @@ def start_run(folder: Path, study: Study, market: dict[str, Any], seeds: int, de
         replace(folder / name, content)
     if not (folder / "study.yaml").exists():
         replace(folder / "study.yaml", to_yaml(data))
-    replace(folder / "market.json", to_json(market))
+    replace(folder / "game.json", to_json(game))
 
 
 def read_json(path: Path) -> Any:
@@ -166,10 +169,11 @@ def write_seed(folder: Path, result: Result) -> None:
     partial = final.with_name(f".{final.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
-    replace(partial / "outcome.json", to_json(result.outcome))
-    replace(partial / "peak.json", to_json(result.peak))
+    for name, document in {"outcome": result.outcome, **(result.documents or {})}.items():
+        replace(partial / f"{name}.json", to_json(document))
     for name, table in ("periods", result.periods), ("training", result.training):
-        pd.DataFrame(table).to_csv(partial / f"{name}.csv", index=False, float_format="%.9g")
+        if table is not None:
+            pd.DataFrame(table).to_csv(partial / f"{name}.csv", index=False, float_format="%.9g")
     np.savez(partial / "policy.npz", allow_pickle=False, **(result.policy or {}))
     partial.rename(final)
     checkpoint_path(folder, result.outcome["seed"]).unlink(missing_ok=True)

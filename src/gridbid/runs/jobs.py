@@ -23,16 +23,17 @@ class Setting(NamedTuple):
 
 
 class SeedJob(NamedTuple):
-    setting: Setting
+    setting: Any  # a Setting, Navigation settings, or a Game of the user's
     learner: LearnerSettings
     seed: int
+    label: str = ""  # for its reports of progress
     checkpoint: bytes | None = None
     seconds: float = 60  # after this long the worker hands back a checkpoint, and the job is sent again
 
 
 class Result(NamedTuple):
     outcome: dict[str, Any]
-    periods: Table
-    peak: dict[str, Any] | None = None
+    periods: Table | None
+    documents: dict[str, Any] | None = None
     training: list[dict[str, float]] | None = None
     policy: dict[str, np.ndarray] | None = None

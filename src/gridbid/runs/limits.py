@@ -5,7 +5,7 @@ from itertools import pairwise
 from gridbid.errors import InputError
 from gridbid.games.market.model import MarketModel
 from gridbid.study.learner import ActorCriticSettings, WhatIfSettings
-from gridbid.study.study import Study
+from gridbid.study.study import GameStudy, NavigationStudy, Study
 
 MOST_BIDDERS = 1_000
 MOST_BYTES = 4e9  # for one seed's networks, batches and replay
@@ -28,28 +28,68 @@ def check_trainable(study: Study, model: MarketModel) -> None:
         raise InputError(
             f"{study.source}: learner.observation has '{seen.pop()}', which market.hide_load hides. Remove one."
         )
-    if (needed := _bytes(learner, model)) > MOST_BYTES:
+    _check_sharing(study, shares_rewards=len(slots.mask) == 1, relabels=False)
+    agents, most = slots.mask.shape
+    wide = {
+        "last_bids": agents * most,
+        "last_prices": len(model.names.generators),
+        "last_line_loading": len(model.names.lines),
+    }
+    features = sum(wide.get(name, 2 * most) for name in learner.observation or ["load", "own_cost"])
+    _check_memory(study.source, _bytes(learner, agents, most, features, model.rules.periods))
+
+
+def check_team_trainable(study: NavigationStudy | GameStudy) -> None:
+    learner = study.learner
+    if not isinstance(learner, ActorCriticSettings):
+        raise InputError(f"{study.source}: learner.algorithm {learner.algorithm} is for markets. Use maddpg or ddpg.")
+    for key in "observation", "forget_on_shift":
+        if getattr(learner, key) is not None:
+            raise InputError(f"{study.source}: learner.{key} is for markets. Remove it.")
+    if isinstance(study, GameStudy):
+        _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
+        (agents, slots), features = study.game.spaces.action_mask.shape, study.game.spaces.observation_low.shape[1]
+        periods = study.game.periods
+    else:
+        agents, slots, features, periods = (
+            study.navigation.agents,
+            2,
+            4 * study.navigation.agents,
+            study.navigation.steps,
+        )
+    _check_memory(study.source, _bytes(learner, agents, slots, features, periods))
+
+
+def _check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: bool) -> None:
+    if (critic := getattr(study.learner, "critic", None)) in ("team", "symmetric") and not shares_rewards:
         raise InputError(
-            f"{study.source}: a seed would need about {needed / 1e9:,.0f} GB; the limit is {MOST_BYTES / 1e9:.0f}. "
+            f"{study.source}: learner.critic {critic} needs one reward for all, but here each agent has its own. "
+            "Use per_agent."
+        )
+    if getattr(study.learner, "hindsight", 0) and not relabels:
+        raise InputError(f"{study.source}: learner.hindsight needs a game with a goal to relabel. Set it to 0.")
+
+
+def _check_memory(source: str, needed: float) -> None:
+    if needed > MOST_BYTES:
+        raise InputError(
+            f"{source}: a seed would need about {needed / 1e9:,.0f} GB; the limit is {MOST_BYTES / 1e9:.0f}. "
             "Lower learner.hidden, batch_size, updates_per_episode or buffer_size."
         )
 
 
-def _bytes(learner: WhatIfSettings | ActorCriticSettings, model: MarketModel) -> float:
-    agents, slots = model.market.slots.mask.shape
-    wide = {
-        "last_bids": agents * slots,
-        "last_prices": len(model.names.generators),
-        "last_line_loading": len(model.names.lines),
-    }
-    features = sum(wide.get(name, 2 * slots) for name in learner.observation or ["load", "own_cost"])
-    weights = sum(inputs * outputs for inputs, outputs in pairwise([features, *learner.hidden, slots]))
-    # A batch's activations and slopes, and the weights with Adam's state, targets and snapshots.
-    values = 4 * (learner.batch_size or 256) * sum(learner.hidden) + 40 * weights
+def _bytes(
+    learner: WhatIfSettings | ActorCriticSettings, agents: int, slots: int, features: int, periods: int
+) -> float:
+    def network(inputs: int, hidden: list[int]) -> int:
+        """A batch's activations and slopes, and the weights with Adam's state, targets and snapshots."""
+        weights = sum(left * right for left, right in pairwise([inputs, *hidden, slots]))
+        return 4 * (learner.batch_size or 256) * (inputs + sum(hidden)) + 30 * weights
+
+    values = network(features, learner.hidden)
     if isinstance(learner, ActorCriticSettings):
-        periods = model.rules.periods
-        rows = min(learner.buffer_size, (learner.episodes or 48_000 // periods + 1) * periods)
-        values += (
-            rows * (2 * features + slots + 2) + 4 * (learner.updates_per_episode or periods // 4) * learner.batch_size
-        )
+        values += network(features * (agents if learner.is_central else 1), learner.critic_hidden or learner.hidden)
+        updates = learner.updates_per_episode or periods // 4 + 1
+        rows = min(learner.buffer_size, (learner.episodes or 12_000 // updates) * periods)
+        values += (rows + 2 * updates * learner.batch_size) * (2 * features + slots + 2)
     return 4.0 * agents * values

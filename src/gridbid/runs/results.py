@@ -73,8 +73,13 @@ class Run:
         return read_manifest(self.folder)
 
     @cached_property
+    def game(self) -> dict[str, Any]:
+        """The market or game that was played, with every default worked out."""
+        return read_json(self.folder / "game.json")
+
+    @property
     def market(self) -> dict[str, Any]:
-        return read_json(self.folder / "market.json")
+        return self.game
 
     @property
     def seeds(self) -> "pd.DataFrame":
@@ -106,6 +111,10 @@ class Run:
 
     def peak(self, seed: int) -> dict[str, Any]:
         return read_json(seed_folder(self.folder, seed) / "peak.json")
+
+    def episodes(self, seed: int) -> dict[str, Any]:
+        """In a game that is not a market, a few episodes: each part of the state as [episode, step, ...]."""
+        return read_json(seed_folder(self.folder, seed) / "episodes.json")
 
     def _by_seed(self, table: Any) -> "pd.DataFrame":
         import pandas as pd

@@ -1,22 +1,20 @@
-"""Training a study's seeds into a run folder."""
+"""Training seeds into run folders. Only this process writes; workers need no disk."""
 
+import contextlib
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from gridbid.analysis.seeds import summarise
-from gridbid.errors import InputError
-from gridbid.games.market.model import MarketModel
+from gridbid.errors import GridbidError, InputError
 from gridbid.runs import folder as files
-from gridbid.runs.build import build_market
-from gridbid.runs.jobs import SeedJob, Setting
-from gridbid.runs.limits import check_trainable
-from gridbid.runs.workers import Workers
+from gridbid.runs.jobs import SeedJob
+from gridbid.runs.plan import Plan
+from gridbid.runs.solving import Benchmarks
+from gridbid.runs.workers import Executor
 from gridbid.study.study import Study
 
 USUAL_SEEDS = 4
@@ -24,128 +22,106 @@ MOST_SEEDS = 10_000
 Progress = Callable[[float, int, int], None]  # the share done, seeds finished, seeds in all
 
 
-def default_folder(study: Study) -> Path:
-    stem = Path("runs") / f"{Path(study.source).stem}-{time.strftime('%Y%m%d-%H%M%S')}"
+class Order(NamedTuple):
+    """One run to train."""
+
+    plan: Plan
+    folder: Path
+    seeds: int
+
+
+def default_folder(source: str) -> Path:
+    stem = Path("runs") / f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}"
     numbered = (stem.with_name(f"{stem.name}-{number}") for number in itertools.count(2))
     return next(path for path in itertools.chain([stem], numbered) if not path.exists())
 
 
-def train_study(
-    study: Study, folder: Path, seeds: int | None, resume: bool, most_workers: int | None, progress: Progress
-) -> None:
-    if seeds is not None and not 1 <= seeds <= MOST_SEEDS:
-        raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {seeds}.")
-    if most_workers is not None and most_workers < 1:
-        raise InputError(f"--workers should be at least 1, not {most_workers}.")
-    _refuse_occupied(folder, resume)
+def seed_count(folder: Path, asked: int | None) -> int:
+    """A run never loses seeds."""
+    if asked is not None and not 1 <= asked <= MOST_SEEDS:
+        raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {asked}.")
     earlier = 0 if files.is_vacant(folder) else files.read_manifest(folder)["seeds"]
-    seeds = max(seeds or earlier or USUAL_SEEDS, earlier)
-    model = build_market(study)
-    check_trainable(study, model)
-    workers = Workers(seeds, most_workers)
-    with files.writing(folder):
-        _refuse_occupied(folder, resume)
-        files.start_run(folder, study, describe_market(study, model), seeds, workers.run("device"))
-        missing = [seed for seed in range(seeds) if not files.seed_folder(folder, seed).exists()]
-        jobs = [SeedJob(Setting.of(study, model), study.learner, seed) for seed in missing]
-        with workers.stopping_on_error():
-            _train_seeds(workers, jobs, folder, seeds, progress)
-        _write_summary(folder, study, seeds)
+    return max(asked or earlier or USUAL_SEEDS, earlier)
 
 
-def _refuse_occupied(folder: Path, resume: bool) -> None:
-    if not resume and not files.is_vacant(folder):
-        raise InputError(f"{folder} already exists. Choose another --out, or add --resume to go on with a run there.")
+def train_runs(orders: Sequence[Order], executor: Executor, progress: Progress) -> dict[Path, GridbidError]:
+    """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
+    with contextlib.ExitStack() as held, executor.stopping_on_error():
+        device, benchmarks = executor.run("device"), {}
+        for plan, folder, seeds in orders:
+            held.enter_context(files.writing(folder))
+            files.start_run(folder, plan.study, plan.game, seeds, device)
+        waiting = [
+            (folder, SeedJob(plan.setting, plan.study.learner, seed, label=f"{folder}:{seed}"))
+            for plan, folder, seeds in orders
+            for seed in range(seeds)
+            if not files.seed_folder(folder, seed).exists()
+        ]
+        unfinished = [
+            o for o in orders if any(o.folder == f for f, _ in waiting) or not (o.folder / "summary.json").exists()
+        ]
+        for plan, folder, _ in unfinished:
+            (folder / "summary.json").unlink(missing_ok=True)
+            if isinstance(plan.study, Study):
+                benchmarks[folder] = Benchmarks(plan.study, plan.setting.model, executor)
+        failures = _train_seeds(executor, waiting, sum(order.seeds for order in orders), progress)
+        for order in unfinished:
+            if order.folder not in failures:
+                _write_summary(order, benchmarks.get(order.folder))
+    return failures
 
 
-def _train_seeds(workers: Workers, jobs: list[SeedJob], folder: Path, seeds: int, progress: Progress) -> None:
-    running: dict[Future, SeedJob] = {}
-    shares: dict[int, float] = {}
-    finished = seeds - len(jobs)
+def _train_seeds(
+    executor: Executor, waiting: list[tuple[Path, SeedJob]], total: int, progress: Progress
+) -> dict[Path, GridbidError]:
+    running: dict[Future, tuple[Path, SeedJob]] = {}
+    shares: dict[str, float] = {}
+    failures: dict[Path, GridbidError] = {}
 
     def fill_workers() -> None:
-        while jobs and len(running) < workers.count:
-            job, saved = jobs[0], files.checkpoint_path(folder, jobs.pop(0).seed)
-            running[
-                workers.submit("train", job._replace(checkpoint=saved.read_bytes() if saved.exists() else None))
-            ] = job
-            shares.setdefault(job.seed, 0.0)
+        while waiting and len(running) < executor.count:
+            folder, job = waiting.pop(0)
+            saved = files.checkpoint_path(folder, job.seed)
+            sent = job._replace(checkpoint=saved.read_bytes() if saved.exists() else None)
+            running[executor.submit("train", sent)] = folder, job
+            shares.setdefault(job.label, 0.0)
 
     fill_workers()
     while running:
-        shares |= {seed: share for seed, share in workers.progress() if seed in shares}
-        progress((finished + 0.95 * sum(shares.values())) / seeds, finished, seeds)
+        shares |= {label: share for label, share in executor.progress() if label in shares}
+        finished = total - len(waiting) - len(running)
+        progress((finished + 0.95 * sum(shares.values())) / total, finished, total)
         for future in wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done:
-            job = running.pop(future)
+            folder, job = running.pop(future)
+            saved = files.checkpoint_path(folder, job.seed)
             try:
-                result = future.result()
-            except InputError as error:
-                raise InputError(f"{files.checkpoint_path(folder, job.seed)}: {error}") from None
+                result = executor.result(future)
+            except GridbidError as error:
+                failures[folder], result = type(error)(f"{saved if saved.exists() else folder}: {error}"), None
             if isinstance(result, bytes):
-                files.replace(files.checkpoint_path(folder, job.seed), result)
-                jobs.insert(0, job)
+                files.replace(saved, result)
+                waiting.insert(0, (folder, job))
+            else:
+                del shares[job.label]
             fill_workers()
-            if not isinstance(result, bytes):
+            if result is not None and not isinstance(result, bytes):
                 files.write_seed(folder, result)
-                finished += 1
-                del shares[job.seed]
-    progress(1.0, seeds, seeds)
+    progress(1.0, total, total)
+    return failures
 
 
-def _write_summary(folder: Path, study: Study, seeds: int) -> None:
+def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
     import pandas as pd
 
-    folders = [files.seed_folder(folder, seed) for seed in range(seeds)]
+    folders = [files.seed_folder(order.folder, seed) for seed in range(order.seeds)]
     logs = pd.concat({seed: pd.read_csv(path / "training.csv") for seed, path in enumerate(folders)}, names=["seed"])
-    files.replace(folder / "training.csv", logs.droplevel(1).to_csv(float_format="%.9g"))
+    files.replace(order.folder / "training.csv", logs.droplevel(1).to_csv(float_format="%.9g"))
     outcomes = [files.read_json(path / "outcome.json") for path in folders]
-    summary = {
-        "study": files.read_manifest(folder)["name"],
-        "algorithm": study.learner.algorithm,
-        **summarise(outcomes),
+    summary: dict[str, Any] = {
+        "study": files.read_manifest(order.folder)["name"],
+        "algorithm": order.plan.study.learner.algorithm,
     }
-    files.replace(folder / "summary.json", files.to_json(summary))
-
-
-def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
-    """What a report needs to know of the market, with every default worked out."""
-    market, rules, names = model
-    fleet, slots = market.fleet, market.slots
-    generators = [
-        {
-            "name": name,
-            "firm": names.firms[fleet.firm[index]],
-            "bus": names.buses[fleet.bus[index]],
-            "capacity": float(fleet.capacity[index]),
-            "bid_range": [float(end[fleet.firm[index], fleet.slot[index]]) for end in (slots.low, slots.high)]
-            if fleet.strategic[index]
-            else None,
-        }
-        for index, name in enumerate(names.generators)
-    ]
-    branches = [line for line in (*study.market.lines, *study.market.dc_lines) if line.in_service]
-    lines = [
-        {
-            "name": name,
-            "from": line.start,
-            "to": line.end,
-            "flow_range": line.bounds,
-            "dc": not hasattr(line, "reactance"),
-        }
-        for name, line in zip(names.lines, branches, strict=True)
-    ]
-    return {
-        "description": study.description,
-        "form": rules.form,
-        "pricing": rules.pricing,
-        "ties": study.market.ties,
-        "periods": rules.periods,
-        "price_cap": float(market.price_cap),
-        "priority_share": float(market.priority_share),
-        "hide_load": rules.hide_load,
-        "firms": names.firms[: len(slots.mask)],
-        "generators": generators,
-        "buses": names.buses,
-        "lines": lines,
-        "reference_bids": {name: np.array(bid).tolist() for name, bid in study.reference_bids.items()},
-    }
+    summary |= (
+        {"seeds": outcomes} if benchmarks is None else {**summarise(outcomes), "benchmarks": benchmarks.summary()}
+    )
+    files.replace(order.folder / "summary.json", files.to_json(summary))

@@ -8,18 +8,24 @@ import jax
 import numpy as np
 
 from gridbid.analysis import gap
+from gridbid.analysis import solve as solver
 from gridbid.analysis.judge import MarketJudge
 from gridbid.analysis.outcome import Scorer, Tolerance
 from gridbid.analysis.play import Schedule, Strategy
+from gridbid.analysis.record import Judge
 from gridbid.analysis.tables import period_table
+from gridbid.analysis.team_judge import TeamJudge
 from gridbid.errors import ClearingError
+from gridbid.games.game import Game
 from gridbid.games.market.grid import first_slots, most_slots
 from gridbid.games.market.observation import chosen_features
 from gridbid.games.market.setup import make_game
+from gridbid.games.navigation import NavigationGame
 from gridbid.learning.policy import as_arrays
 from gridbid.runs.jobs import Result, SeedJob, Setting
 from gridbid.runs.training import Training
 from gridbid.runs.workers import report_progress
+from gridbid.study.navigation import Navigation
 
 T = TypeVar("T")
 
@@ -43,27 +49,45 @@ def clear(setting: Setting, bids: np.ndarray | None, with_gap: bool) -> Result:
     return _with_enough_room(setting, (), task)
 
 
+def solve(setting: Setting, seconds: float) -> Result:
+    def task(scorer: Scorer) -> Result:
+        scored, competitive = solver.solve(scorer, seconds)
+        return Result(scored.outcome, period_table(scorer, scored, competitive))
+
+    return _with_enough_room(setting, (), task)
+
+
 def train(job: SeedJob) -> Result | bytes:
     """Train a seed to its end, or hand back a checkpoint once the job's time is up."""
-    deadline = time.monotonic() + job.seconds
+    if not isinstance(job.setting, Setting):
+        game = jax.device_put(NavigationGame(job.setting) if isinstance(job.setting, Navigation) else job.setting)
+        return _train(job, game, TeamJudge(game, job.seed), ())
+    features = chosen_features(job.learner, job.setting.model.market, job.setting.model.rules)
 
     def task(scorer: Scorer) -> Result | bytes:
-        judge = MarketJudge(scorer, job.seed)
-        training = Training(scorer.game, job.learner, judge, job.seed)
-        if job.checkpoint is not None:
-            training.restore(job.checkpoint)
-        while not training.finished:
-            training.advance()
-            report_progress(job.seed, training.share_done)
-            if time.monotonic() > deadline and not training.finished:
-                return training.checkpoint()
-        final = judge.final(training.record, training.untrained, job.learner)
-        outcome = {"seed": job.seed, "episodes": training.record.episode, "updates": training.updates, **final.outcome}
-        policy = as_arrays(training.record.policy, scorer.game.features)
-        return Result(outcome, final.periods, final.peak, training.record.rows, policy)
+        return _train(job, scorer.game, MarketJudge(scorer, job.seed, job.learner), features)
 
-    model = job.setting.model
-    return _with_enough_room(job.setting, chosen_features(job.learner, model.market, model.rules), task)
+    return _with_enough_room(job.setting, features, task)
+
+
+def _train(job: SeedJob, game: Game, judge: Judge, features: tuple[str, ...]) -> Result | bytes:
+    deadline = time.monotonic() + job.seconds
+    training = Training(game, job.learner, judge, job.seed)
+    if job.checkpoint is not None:
+        training.restore(job.checkpoint)
+    while not training.finished:
+        training.advance()
+        report_progress(job.label, training.share_done)
+        if time.monotonic() > deadline and not training.finished:
+            return training.checkpoint()
+    record, final = training.record, judge.final(training.record, training.untrained)
+    counts = {
+        "episodes": record.episode,
+        "updates": training.updates,
+        "parameters": training.learner.parameters(training.state),
+    }
+    outcome = {"seed": job.seed, **counts, **final.outcome}
+    return Result(outcome, final.periods, final.documents, record.rows, as_arrays(record.policy, features))
 
 
 def _with_enough_room(setting: Setting, features: tuple[str, ...], task: Callable[[Scorer], T]) -> T:

@@ -85,7 +85,7 @@ class Training:
         if not self.learner.has_rounds:
             record.policy, self.finished = policy, ends_round
         elif ends_round:
-            record.end_round(policy, self.judge.distance(policy))
+            record.end_round(policy, *self.judge.distance(policy))
             following = self.learner.next_round() if record.worth_another_round else None
             self.finished = following is None
             if following is not None:

@@ -1,5 +1,6 @@
 """Worker processes: one to a core, each with a single thread, so that a seed's result is the same on any of them."""
 
+import abc
 import contextlib
 import functools
 import importlib
@@ -10,14 +11,14 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 import loky
 import platformdirs
 from loky.backend import get_context
 
-from gridbid.errors import GridbidError
+from gridbid.errors import GridbidError, InputError
 
 IDLE_SECONDS = 300
 CACHE_BYTES = 2_000_000_000
@@ -31,51 +32,82 @@ ONE_THREAD = dict.fromkeys(("NPROC", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_
 _to_parent: Any = None  # in a worker, where its progress goes
 
 
-class Workers:
-    def __init__(self, jobs: int, most: int | None = None) -> None:
-        self.count = min(jobs, most or loky.cpu_count())
-        self._start()
-        # A GPU is driven by one process.
-        if self.count > 1 and importlib.util.find_spec("jax_plugins") and self.run("device") != "cpu":
-            self.count = 1
-            self._start()
+class Executor(abc.ABC):
+    """Somewhere to run the functions of runs/tasks.py."""
 
-    def _start(self) -> None:
+    @property
+    @abc.abstractmethod
+    def count(self) -> int:
+        """How many tasks to keep in hand."""
+
+    @abc.abstractmethod
+    def submit(self, task: str, *arguments: Any) -> Future: ...
+
+    @abc.abstractmethod
+    def stopping_on_error(self) -> contextlib.AbstractContextManager[None]:
+        """An exception, Ctrl-C included, ends the tasks that are running."""
+
+    def progress(self) -> Iterator[tuple[str, float]]:
+        """The reports that have come in."""
+        return iter(())
+
+    def result(self, future: Future) -> Any:
+        try:
+            return future.result()
+        except GridbidError as error:
+            raise error from None
+        except BrokenExecutor:
+            raise GridbidError("A worker died, perhaps for lack of memory. Try --workers 1.") from None
+
+    def run(self, task: str, *arguments: Any) -> Any:
+        return self.result(self.submit(task, *arguments))
+
+
+class Workers(Executor):
+    """Processes on this machine."""
+
+    def __init__(self, jobs: int, most: int | None = None) -> None:
+        if most is not None and most < 1:
+            raise InputError(f"--workers should be at least 1, not {most}.")
+        self._count = min(jobs, most or loky.cpu_count())
+        if importlib.util.find_spec("jax_plugins"):
+            # A GPU is driven by one process.
+            wanted, self._count = self._count, 1
+            self._count = wanted if self.run("device") == "cpu" else 1
+        self._pool().submit(int)  # starts them, so that they load JAX while the caller reads its files
+
+    @property
+    def count(self) -> int:
+        return self._count
+
+    def _pool(self) -> Any:
+        """Workers that are already up have their programs loaded, so the pool never shrinks. A broken one is replaced."""
         global _size
-        # Workers that are already up have their programs loaded, so the pool never shrinks.
-        _size = max(_size, self.count) if not importlib.util.find_spec("jax_plugins") else self.count
+        _size = max(_size, self._count)
         flags = f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip()
         cache = os.environ.get("GRIDBID_CACHE") or platformdirs.user_cache_dir("gridbid")
-        self._pool = loky.get_reusable_executor(
+        return loky.get_reusable_executor(
             _size,
             timeout=IDLE_SECONDS,
             initializer=_prepare,
             initargs=(_progress_queue(), cache, os.getpid()),
             env={**ONE_THREAD, "XLA_FLAGS": flags, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
         )
-        self._pool.submit(int)  # starts them, so that they load JAX while the caller reads its files
 
     def submit(self, task: str, *arguments: Any) -> Future:
-        """`task` names a function of runs/tasks.py."""
-        return self._pool.submit(_perform, task, *arguments)
-
-    def run(self, task: str, *arguments: Any) -> Any:
-        with self.stopping_on_error():
-            return self.submit(task, *arguments).result()
+        return self._pool().submit(_perform, task, *arguments)
 
     @contextlib.contextmanager
     def stopping_on_error(self) -> Iterator[None]:
         try:
             yield
         except BaseException as error:
-            self._pool.shutdown(wait=True, kill_workers=True)
-            _progress_queue.cache_clear()  # a killed worker may have held its lock
-            if isinstance(error, loky.BrokenProcessPool):
-                raise GridbidError("A worker died, perhaps for lack of memory. Try --workers 1.") from None
+            if not isinstance(error, InputError):
+                self._pool().shutdown(wait=True, kill_workers=True)
+                _progress_queue.cache_clear()  # a killed worker may have held its lock
             raise
 
-    def progress(self) -> Iterator[tuple[Any, float]]:
-        """The reports that have come in."""
+    def progress(self) -> Iterator[tuple[str, float]]:
         with contextlib.suppress(queue.Empty):
             while True:
                 yield _progress_queue().get_nowait()
@@ -89,7 +121,7 @@ def _progress_queue() -> Any:
     return get_context().Queue()
 
 
-def report_progress(label: Any, share: float) -> None:
+def report_progress(label: str, share: float) -> None:
     if _to_parent is not None:
         _to_parent.put((label, share))
 

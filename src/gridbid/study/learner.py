@@ -1,9 +1,9 @@
 """The `learner` section of a study: one class for each family of algorithms."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from gridbid.study.base import Count, NonNegative, Positive, Settings, Share
 
@@ -15,6 +15,8 @@ Episodes = Annotated[Count, Field(le=100_000_000)]
 Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
 Batch = Annotated[Count, Field(le=65_536)]
 Discount = Annotated[Share, Field(lt=1)]
+CENTRAL = ("maddpg", "matd3")
+NEED_CENTRAL = ("critic", "actors", "hindsight")
 
 
 class WhatIfSettings(Settings):
@@ -33,8 +35,12 @@ class WhatIfSettings(Settings):
 
 
 class ActorCriticSettings(Settings):
-    algorithm: Literal["ddpg", "td3"]
-    """`td3` is `ddpg` with other defaults for `critics`, `policy_delay` and `target_noise`."""
+    algorithm: Literal["ddpg", "td3", "maddpg", "matd3"]
+    """With `ma`, critics see all agents. `td3` has other defaults for `twins`, `policy_delay` and `target_noise`."""
+    critic: Literal["per_agent", "team", "symmetric"] | None = None
+    """For `maddpg` and `matd3`. Left out: `team` where rewards are shared, or else `per_agent`."""
+    actors: Literal["separate", "trunk", "shared"] | None = None
+    """For `maddpg` and `matd3`: `trunk` shares all but each agent's last layer. Left out: `separate`."""
     observation: list[Literal[Present, Remembered]] | None = None
     """What a firm sees. Left out: whatever varies and is not hidden, and with a discount its last price."""
     episodes: Episodes | None = None
@@ -42,11 +48,21 @@ class ActorCriticSettings(Settings):
     updates_per_episode: Annotated[Count, Field(le=100_000)] | None = None
     """For each agent, at the episode's end. Left out: one for every 4 periods."""
     hidden: Widths = [64, 64]
-    """The widths of the layers of actor and critic."""
+    """The widths of the actor's layers."""
+    critic_hidden: Widths | None = None
+    """The critic's. Left out: the same."""
     batch_size: Batch = 128
     """Transitions per update."""
     buffer_size: Annotated[Count, Field(le=100_000_000)] = 4_000
     """Transitions that each agent remembers."""
+    replay: Literal["uniform", "prioritized"] = "uniform"
+    """Prioritized replay samples a transition by its last TD error."""
+    priority_exponent: Share = 0.6
+    """The chance of a sample goes with its TD error to this power."""
+    importance_exponent: Share = 0.4
+    """How fully importance weights undo that at first; it rises to 1 by the end."""
+    hindsight: Share = 0
+    """The share of samples whose goal becomes what the team later achieved. For games with a goal."""
     discount: Discount = 0
     """The weight of the next period's value."""
     actor_rate: Positive = 3e-4
@@ -81,12 +97,23 @@ class ActorCriticSettings(Settings):
     """Transitions between refreshes of the observations' running mean and variance. Left out: never."""
     forget_on_shift: Positive | None = None
     """Keep only the newest half of the buffer when a mean evaluation bid moves by this share of its range."""
-    critics: Literal[1, 2] | None = None
-    """With 2, targets take the lower value. Left out: 1 for `ddpg`, 2 for `td3`."""
+    twins: Literal[1, 2] | None = None
+    """Copies of each critic; targets take the lower value. Left out: 1 for `ddpg`, 2 for `td3`."""
     policy_delay: Count | None = None
     """Critic updates for each update of the actor and targets. Left out: 1 for `ddpg`, 2 for `td3`."""
     target_noise: NonNegative | None = None
     """Smooths the target's action, as a share of the range. Left out: 0 for `ddpg`, 0.1 for `td3`."""
+
+    @property
+    def is_central(self) -> bool:
+        return self.algorithm in CENTRAL
+
+    @model_validator(mode="after")
+    def _sharing_needs_a_central_critic(self) -> Self:
+        for key in NEED_CENTRAL:
+            if getattr(self, key) and not self.is_central:
+                raise ValueError(f"{key} is a setting of maddpg and matd3; remove it, or change the algorithm")
+        return self
 
 
 class TabularSettings(Settings):
@@ -124,12 +151,24 @@ class QLearningSettings(TabularSettings):
     """The width of a state, per MWh."""
 
 
-FAMILIES = {"what_if": "<what_if>", "ddpg": "<critic>", "td3": "<critic>", "roth_erev": "<re>", "q_learning": "<q>"}
+FAMILIES = {
+    "what_if": "<what_if>",
+    **dict.fromkeys(("ddpg", "td3", *CENTRAL), "<critic>"),
+    "roth_erev": "<re>",
+    "q_learning": "<q>",
+}
 
 
 def family(given: Any) -> str | None:
     algorithm = given.get("algorithm", "what_if") if isinstance(given, Mapping) else getattr(given, "algorithm", None)
     return FAMILIES.get(str(algorithm))
+
+
+def inherited(settings: Mapping[str, Any], algorithm: Any) -> dict[str, Any]:
+    """Those of a study's learner settings that still apply when its algorithm is changed."""
+    if family(settings) != family({"algorithm": algorithm}):
+        return {}
+    return {key: value for key, value in settings.items() if algorithm in CENTRAL or key not in NEED_CENTRAL}
 
 
 LearnerSettings = Annotated[

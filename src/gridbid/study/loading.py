@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from gridbid.errors import InputError, suggest
 from gridbid.study.overrides import assign, merge
 from gridbid.study.quantities import is_table
-from gridbid.study.study import Study, validate
+from gridbid.study.study import AnyStudy, Study, validate
 from gridbid.study.yaml_text import parse_yaml, read_yaml
 
 Source: TypeAlias = str | os.PathLike | Mapping[str, Any]
@@ -16,10 +16,12 @@ Overrides: TypeAlias = Mapping[str, Any] | Iterable[str] | None
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
 
 
-def load_study(source: Source, overrides: Overrides = None) -> Study:
+def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
     """`overrides` maps dotted keys to values, or lists `key=value` texts. Their paths start at the working folder."""
-    label = "study" if isinstance(source, Mapping) else os.fspath(source)
-    raw = _read(source, Path.cwd(), ())
+    if hasattr(source, "spaces"):
+        label, raw = type(source).__name__, _around_game(source)
+    else:
+        label, raw = "study" if isinstance(source, Mapping) else os.fspath(source), _read(source, Path.cwd(), ())
     changes = list(overrides.items()) if isinstance(overrides, Mapping) else _parse_all(overrides or ())
     # Another family of learner starts from its own defaults, so it must come before its settings.
     for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
@@ -30,6 +32,18 @@ def load_study(source: Source, overrides: Overrides = None) -> Study:
     if any(key.startswith("market") for key, _ in changes):
         raw.pop("reference_bids", None)  # they are another market's
     return validate(raw, label)
+
+
+def load_market_study(source: Source, overrides: Overrides = None) -> Study:
+    study = load_study(source, overrides)
+    if not isinstance(study, Study):
+        raise InputError(f"{study.source} has no `market`, and this command needs one. Use `gridbid train`.")
+    return study
+
+
+def _around_game(game: Any) -> dict[str, Any]:
+    learner = {"algorithm": "maddpg", "discount": 0.95, "buffer_size": 100_000, "actor_rate": 1e-3, "final_noise": 0.1}
+    return {"game": game, "learner": learner | {"hindsight": 0.8 * hasattr(game, "relabel")}}
 
 
 def _parse_all(texts: Iterable[str]) -> list[tuple[str, Any]]:
@@ -54,6 +68,10 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     if not isinstance(raw, Mapping):
         raise InputError(f"{label} is not a study: it needs a `market:` section. `gridbid new five-units` writes one.")
     raw = _plain(raw, folder)
+    if "navigation" in raw and "market" not in raw and label != str(BUILT_IN["navigation-published"]):
+        raw.setdefault("extends", str(BUILT_IN["navigation"]))
+    if "game" in raw:
+        raise InputError(f"{label} is of a game written in Python. Pass that game to gridbid.train.")
     base = _read(str(raw.pop("extends")), folder, extended_by) if "extends" in raw else {}
     base.pop("description", None)
     if "market" in raw:
@@ -75,7 +93,9 @@ def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
         raise InputError(f"{where}{name} is a folder. Name a YAML file, such as the study.yaml of a run.")
     if not path.is_file():
         files = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")] if path.name else []
-        raise InputError(f"{where}'{name}' is neither a file nor a built-in study. {suggest(name, [*BUILT_IN, *files])}")
+        raise InputError(
+            f"{where}'{name}' is neither a file nor a built-in study. {suggest(name, [*BUILT_IN, *files])}"
+        )
     if path.resolve() in extended_by:
         raise InputError(f"{where}{name} leads back to itself. Remove one `extends`.")
     return path

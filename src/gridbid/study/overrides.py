@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gridbid.errors import InputError, suggest
-from gridbid.study.learner import family
+from gridbid.study.learner import inherited
 
 # A quantity written in one form replaces one written in another.
 FORM_KEYS = {"mean", "uniform", "file"}
@@ -20,15 +20,15 @@ def merge(base: Any, top: Any, place: str = "") -> Any:
             for index in _find(items, str(key), place):
                 items[index] = merge(items[index], change, f"{place}.{key}")
         return items
-    if not isinstance(base, Mapping) or _is_another_kind(base, top, place):
-        return dict(top)
+    base = _kept(base, top, place)
     return {**base, **{key: merge(base.get(key), value, f"{place}.{key}".lstrip(".")) for key, value in top.items()}}
 
 
-def _is_another_kind(base: Mapping, top: Mapping, place: str) -> bool:
-    if place == "learner":
-        return "algorithm" in top and family(top) != family(base)
-    return bool(FORM_KEYS & set(base)) and bool(FORM_KEYS & set(top) - set(base))
+def _kept(base: Any, top: Mapping, place: str) -> Mapping:
+    """What stays of a mapping under these changes."""
+    if not isinstance(base, Mapping) or (FORM_KEYS & set(base) and FORM_KEYS & set(top) - set(base)):
+        return {}
+    return inherited(base, top["algorithm"]) if place == "learner" and "algorithm" in top else base
 
 
 def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
@@ -44,8 +44,7 @@ def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
             items[index] = assign(items[index], dotted[len(key) + 1 :], value, f"{place}.{key}")
         return items
     key, _, rest = dotted.partition(".")
-    if not isinstance(node, Mapping) or (not rest and _is_another_kind(node, {key: value}, place)):
-        node = {}
+    node = _kept(node, {} if rest else {key: value}, place)
     return {**node, key: assign(node.get(key), rest, value, f"{place}.{key}".lstrip("."))}
 
 

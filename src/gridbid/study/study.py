@@ -1,34 +1,66 @@
 """A whole study, and the wording of what is wrong with one."""
 
+import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
-from pydantic import Field, ValidationError
+import numpy as np
+from pydantic import Field, ValidationError, field_serializer
 from pydantic_core import ErrorDetails
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.base import Settings
 from gridbid.study.learner import FAMILIES, LearnerSettings, WhatIfSettings
 from gridbid.study.market import Market
+from gridbid.study.navigation import Navigation
 from gridbid.study.quantities import Range
 
 
-class Study(Settings):
+class BaseStudy(Settings):
     source: str = Field("study", exclude=True)
     """Where it came from, for messages."""
     description: str = ""
     """One line, for lists and the report."""
+    learner: LearnerSettings = WhatIfSettings()
+    """How the agents learn."""
+
+
+class Study(BaseStudy):
+    kind: ClassVar[str] = "market"
     market: Market
     """Generators, demand, network and rules."""
-    learner: LearnerSettings = WhatIfSettings()
-    """How the firms learn."""
     reference_bids: dict[str, float | Range] = {}
     """Known equilibrium bids by generator, each a number or a range, which the report marks."""
 
 
-def validate(raw: Mapping[str, Any], source: str) -> Study:
+class NavigationStudy(BaseStudy):
+    kind: ClassVar[str] = "navigation"
+    navigation: Navigation
+
+
+class GameStudy(BaseStudy):
+    kind: ClassVar[str] = "game"
+    game: Any
+    """A gridbid.Game of the user's."""
+
+    @field_serializer("game")
+    def _described(self, game: Any) -> str:
+        """Code is never stored. The digest tells one game's figures from another's when a run is resumed."""
+        import jax
+
+        leaves = b"".join(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(game))
+        return f"{type(game).__name__} {hashlib.sha256(leaves + str(game.periods).encode()).hexdigest()[:16]}"
+
+
+AnyStudy = Study | NavigationStudy | GameStudy
+
+
+def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
+    kinds = [kind for kind in (Study, NavigationStudy, GameStudy) if kind.kind in raw] or [Study]
+    if len(kinds) > 1:
+        raise InputError(f"{source} has both `{kinds[0].kind}` and `{kinds[1].kind}`. A study is one or the other.")
     try:
-        return Study.model_validate({**raw, "source": source})
+        return kinds[0].model_validate({**raw, "source": source})
     except ValidationError as error:
         problems = list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
         more = [f"and {len(problems) - 5} more"] if len(problems) > 5 else []

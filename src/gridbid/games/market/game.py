@@ -1,6 +1,6 @@
 """The market as a game: each step is one auction."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
 import jax
@@ -35,6 +35,8 @@ class Round(NamedTuple):
 
 
 class MarketGame(WhatIfGame):
+    ends_early: ClassVar[bool] = False
+
     market: Market
     spaces: Spaces
     opening: MarketState  # what is remembered before the first period

@@ -115,3 +115,11 @@ class MarketModel(NamedTuple):
     market: Market
     rules: Rules
     names: Names
+
+    @property
+    def hides_payoffs(self) -> bool:
+        """Whether a firm bids without knowing all costs, capacities and demand."""
+        scenario = self.market.scenario
+        timed = any(quantities.column.any() for quantities in (scenario.load, scenario.profile, scenario.intercept))
+        unknown_day = self.rules.hide_load and timed and len(scenario.hours) > self.rules.periods
+        return bool(unknown_day or not scenario.public.all())

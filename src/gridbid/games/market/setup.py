@@ -30,7 +30,6 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
     )
     basis = None if market.grid is None else network.cold_start(market.grid, slots)
     demand = (scenario.load, scenario.profile, scenario.intercept)
-    hidden_days = rules.hide_load and len(scenario.hours) > rules.periods and any(q.column.any() for q in demand)
     sloped = _has_sloped_offers(market, rules)
     game = MarketGame(
         market=market,
@@ -39,7 +38,7 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         rules=rules,
         features=features,
         periods=rules.periods,
-        hides_payoffs=bool(hidden_days or not scenario.public.all()),
+        hides_payoffs=model.hides_payoffs,
         varies=bool(changes(scenario.cost_linear, scenario.cost_quadratic, scenario.availability, *demand).any()),
         payoff_cost=_payoff_cost(market, segments, sloped),
         sloped_offers=sloped,

@@ -1,0 +1,58 @@
+"""Which studies `solve` takes, and its place in a training run."""
+
+from concurrent.futures import Future
+from typing import Any
+
+from gridbid.errors import GridbidError, InputError
+from gridbid.games.market.model import MarketModel
+from gridbid.runs.build import build_market
+from gridbid.runs.jobs import Setting
+from gridbid.runs.workers import Executor
+from gridbid.study.study import Study
+
+SOLVE_SECONDS = 600.0
+BENCHMARK_SECONDS = 10.0
+KEYS = ("price", "profit", "profits", "nash_gap", "nash_gap_percent", "equilibrium", "mixed")
+
+
+def solvable(study: Study, model: MarketModel) -> Setting:
+    """The study without noise, if nothing in it is hidden."""
+    if not model.market.slots.mask.any():
+        raise InputError(
+            f"{study.source}: no generator is strategic, so there is nothing to solve. Use `gridbid clear`."
+        )
+    if model.hides_payoffs:
+        hidden = "market.hide_load is on" if model.rules.hide_load else "generators have random costs or availability"
+        raise InputError(
+            f"{study.source}: `solve` needs every firm to know the period's costs and load, but {hidden}. "
+            "Use `gridbid train`."
+        )
+    return Setting.of(study, build_market(study, calm=True))
+
+
+class Benchmarks:
+    """The competitive, equilibrium and cartel outcomes for a report, worked out beside the seeds if that is quick."""
+
+    def __init__(self, study: Study, model: MarketModel, executor: Executor) -> None:
+        self.executor = executor
+        self.solving: Future = Future()
+        try:
+            self.solving = executor.submit("solve", solvable(study, model), BENCHMARK_SECONDS)
+        except InputError as error:
+            self.solving.set_exception(InputError(str(error).removeprefix(f"{study.source}: ")))
+
+    def summary(self) -> dict[str, Any]:
+        try:
+            solution = self.executor.result(self.solving).outcome
+        except GridbidError as error:
+            return {"refused": str(error).partition(". Use ")[0] + "."}
+
+        def brief(outcome: dict[str, Any]) -> dict[str, Any]:
+            return {key: outcome[key] for key in KEYS if key in outcome}
+
+        equilibria = [brief(outcome) for outcome in solution["equilibria"]]
+        return {
+            "equilibria": equilibria,
+            "competitive": brief(solution["competitive"]),
+            "cartel": brief(solution["cartel"]),
+        }

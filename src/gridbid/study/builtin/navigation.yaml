@@ -1,0 +1,11 @@
+description: Cooperative navigation with hindsight goals and symmetric networks, which solve larger teams
+extends: navigation-published
+navigation:
+  agents: 4
+  view: sorted            # targets and teammates, nearest first
+learner:
+  critic: symmetric
+  actors: shared
+  hindsight: 0.8          # the share of samples whose targets move to where the team later was
+  critic_hidden: [64, 64]
+  final_rate: 0.1
