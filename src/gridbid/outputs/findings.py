@@ -44,7 +44,7 @@ def _price(view: MarketView) -> Finding:
         headline = f"In equilibrium the price is {_price_text(equilibria[0])}."
     elif equilibria:
         prices = span(mean_of(group.outcomes, "price") for group in equilibria)
-        headline = f"The seeds reached {len(equilibria)} different equilibria, with prices of {prices} per MWh."
+        headline = f"The seeds reached {len(equilibria)} different equilibria, priced at {prices} per MWh."
     else:
         headline = "No seed reached an equilibrium, so these prices are not a prediction."
     details.append("The competitive price is what buyers would pay if every unit offered its marginal cost.")
@@ -56,9 +56,10 @@ def _equilibrium(view: MarketView) -> Finding:
     headline = f"{settled} of {counted(len(outcomes), 'seed')} reached an equilibrium."
     worst = max(outcomes, key=lambda outcome: outcome["nash_gap"])
     truthful, untrained = (number(worst[key]["nash_gap"]) for key in ("truthful", "untrained"))
+    in_seed = f" in the worst seed ({worst['seed']})" * (len(outcomes) > 1)
     detail = (
         f"The Nash gap, what the firms could still gain by changing their bids, is "
-        f"{'largest in seed ' + str(worst['seed']) + ': ' if len(outcomes) > 1 else ''}{gap_text(worst)}, "
+        f"{gap_text(worst)}{in_seed}, "
         f"beside {truthful} for truthful and {untrained} for untrained bidding."
     )
     if worst["worst_firm"] is not None:
@@ -100,13 +101,19 @@ def _market_power(view: MarketView, group: Group) -> Finding:
     return Finding(headline, detail.strip())
 
 
+def _solved_price(solved: Outcome) -> str:
+    gap = solved.get("nash_gap_percent")
+    left = f", with a gap of {percent(gap / 100)}" if gap else ""
+    return number(solved["price"]) + f" (mixed{left})" * solved["mixed"]
+
+
 def _placing(view: MarketView) -> Finding | None:
     solved = view.run.summary.get("benchmarks") or {}
     if "competitive" not in solved:
         return None
     low, high = solved["competitive"]["price"], solved["cartel"]["price"]
-    equilibria = [one for one in solved["equilibria"] if one["price"] is not None]
-    prices = listed(dict.fromkeys(number(one["price"]) + " (mixed)" * one["mixed"] for one in equilibria))
+    equilibria = view.solved_equilibria
+    prices = listed(dict.fromkeys(map(_solved_price, equilibria)))
     middle = f"{prices} in equilibrium" if equilibria else "no equilibrium that it could find"
     detail = f"The solver gives {number(low)} under competition, {middle}, and {number(high)} under a cartel."
     group = view.groups[0]

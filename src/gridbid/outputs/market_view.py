@@ -101,6 +101,12 @@ class MarketView:
         cycles = any(group.typical["verdict"] == "cycling" for group in self.shown)
         return note + " A cycling seed's bids and prices are those of one moment in its cycle." * cycles
 
+    @property
+    def solved_equilibria(self) -> list[Outcome]:
+        """The solver's mixed equilibria are approximate; a pure point that fails the gap is no equilibrium at all."""
+        found = (self.run.summary.get("benchmarks") or {}).get("equilibria", [])
+        return [one for one in found if one["price"] is not None and (one["mixed"] or one.get("equilibrium", True))]
+
     def periods(self, group: Group) -> pd.DataFrame:
         seed = group.typical["seed"]
         if seed not in self._periods:

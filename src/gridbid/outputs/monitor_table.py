@@ -5,15 +5,18 @@ from gridbid.outputs.page import Table
 from gridbid.outputs.wording import listed, number, percent, seeds_text
 
 MEASURES = {
-    "lerner_index": ("Lerner index", "The share of the price that is markup. It is 0 under competition."),
-    "hhi": ("HHI", "The sum of the firms' squared market shares. The higher, the more concentrated the market."),
+    "lerner_index": ("Lerner index", "The share of the price that lies above the competitive price."),
+    "hhi": ("HHI", "The sum of the firms' squared shares of available capacity, in percent. A monopoly has 10,000."),
     "residual_supply_index": (
         "Residual supply index",
         "Capacity without the largest firm, over demand. Below 1, demand cannot be met without that firm.",
     ),
     "pivotal_share": ("Pivotal periods", "How often some firm is needed to meet demand, and so can name its price."),
     "withheld_mw": ("Withheld (MW)", "Capacity offered above the price, though its cost is below."),
-    "buyers_extra_cost": ("Buyers' extra cost (per hour)", "What buyers pay beyond the competitive outcome."),
+    "buyers_extra_cost": (
+        "Buyers' extra cost (per hour)",
+        "The surplus that buyers lose against the competitive outcome.",
+    ),
     "welfare_lost": (
         "Welfare lost (per hour)",
         "Value that nobody gets, because dearer units run or buyers go without.",

@@ -12,7 +12,7 @@ def benchmarks_plate(view: MarketView) -> Plate | None:
     solved = view.run.summary.get("benchmarks") or {}
     if "competitive" not in solved:
         return None
-    pure, mixed = ([one for one in solved["equilibria"] if bool(one["mixed"]) == kind] for kind in (False, True))
+    pure, mixed = ([one for one in view.solved_equilibria if bool(one["mixed"]) == kind] for kind in (False, True))
     rows = [
         ("Competitive", [solved["competitive"]], INK, "s"),
         ("Solved equilibrium", pure, INK, "D"),
