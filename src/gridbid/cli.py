@@ -11,7 +11,7 @@ from typer import Argument, Option
 from gridbid.errors import GridbidError, InputError
 
 app = typer.Typer(
-    help="Generators learn to bid in an electricity market, and every result says how far it is from a Nash equilibrium.",
+    help="Generators learn to bid in a power market, and every result says how far it is from a Nash equilibrium.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -22,6 +22,8 @@ app = typer.Typer(
 StudyName = Annotated[str, Argument(metavar="STUDY", help="A built-in study, a YAML file or a MATPOWER case.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
 ClusterAddress = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers.")]
+WorkerCount = Annotated[int | None, Option(metavar="N", help="Seeds at a time; one a core if left out.")]
+WithReport = Annotated[bool, Option(help="Draw the report and figures.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 
@@ -93,27 +95,69 @@ def train(
     seeds: Annotated[int | None, Option(metavar="N", help="Train seeds 0 to N-1; 4 if left out.")] = None,
     changes: Set = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or add seeds to it.")] = False,
-    workers: Annotated[int | None, Option(metavar="N", help="Seeds at a time; one a core if left out.")] = None,
+    workers: WorkerCount = None,
     cluster: ClusterAddress = None,
-    report: Annotated[bool, Option(help="Draw the report and figures.")] = True,
+    report: WithReport = True,
     as_json: Json = False,
 ) -> None:
     """Train the bidders, measure the Nash gap and write a report."""
     from gridbid import api
 
-    try:
-        run = api.train(
-            study, out, seeds=seeds, set=changes, resume=resume, workers=workers, cluster=cluster, report=report
-        )
-    except KeyboardInterrupt as stop:
-        print(f"Stopped. {stop}", file=sys.stderr)
-        raise
+    run = api.train(
+        study, out, seeds=seeds, set=changes, resume=resume, workers=workers, cluster=cluster, report=report
+    )
 
     def for_people(terminal: Any) -> None:
         terminal.print_run(run.summary)
         terminal.say(f"Report: {run.folder / 'report.html'}" if report else f"Run folder: {run.folder}")
 
     _show(as_json, {**run.summary, "folder": str(run.folder)}, for_people)
+
+
+@app.command()
+def compare(
+    study: Annotated[list[str], Argument(metavar="STUDY...", help="One or more studies; the first is the baseline.")],
+    vary: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Values of a setting; repeat to cross.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="What it holds is kept; only the rest is trained.")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="For each variant; 8 if left out.")] = None,
+    changes: Set = None,
+    workers: WorkerCount = None,
+    cluster: ClusterAddress = None,
+    report: WithReport = True,
+    as_json: Json = False,
+) -> None:
+    """Train every variant on the same seeds, and report paired differences."""
+    from gridbid import api
+
+    done = api.compare(study, vary, out, seeds=seeds, set=changes, workers=workers, cluster=cluster, report=report)
+
+    def for_people(terminal: Any) -> None:
+        terminal.print_comparison(done.summary)
+        terminal.say(f"Report: {done.folder / 'report.html'}" if report else f"Folder: {done.folder}")
+
+    _show(as_json, {**done.summary, "folder": str(done.folder)}, for_people)
+    if failed := [variant["name"] for variant in done.summary["variants"] if "error" in variant]:
+        raise GridbidError(f"These variants failed, and the others are kept: {'; '.join(failed)}")
+
+
+@app.command()
+def collusion(
+    run: Annotated[Path, Argument(help="A run folder.")],
+    controls: Annotated[bool, Option(help="Also train without memory and without patience.")] = True,
+    workers: WorkerCount = None,
+    cluster: ClusterAddress = None,
+    as_json: Json = False,
+) -> None:
+    """Tell tacit collusion from market power and from failed learning."""
+    from gridbid import api
+
+    found = api.collusion(run, controls=controls, workers=workers, cluster=cluster)
+
+    def for_people(terminal: Any) -> None:
+        terminal.print_collusion(found)
+        terminal.say(f"Report: {found['report']}")
+
+    _show(as_json, found, for_people)
 
 
 @app.command()

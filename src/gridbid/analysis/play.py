@@ -15,7 +15,7 @@ from jaxtyping import Array, Bool, Float
 from gridbid.analysis.monitor import SAME_PRICE, Watch, watch
 from gridbid.errors import ClearingError
 from gridbid.games.market.bid_forms import BID_FORMS
-from gridbid.games.market.bidding import by_piece, piece_costs
+from gridbid.games.market.bidding import by_piece, capped, piece_costs
 from gridbid.games.market.conditions import Moment, pick
 from gridbid.games.market.game import MarketGame, MarketState, Round
 from gridbid.games.market.observation import Memory
@@ -169,9 +169,11 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
     setting = running & (jnp.abs(asked - price) <= SAME_PRICE * jnp.abs(price))
     won, sets_price = (jnp.zeros(generators, bool).at[market.pieces.generator].max(flag) for flag in (running, setting))
     low, high = game.bids(game.spaces.action_low), game.bids(game.spaces.action_high)
-    at_edge = fleet.strategic & (jnp.minimum(bids - low, high - bids) <= RANGE_EDGE * (high - low))
+    at_edge = fleet.strategic & (
+        jnp.minimum(bids - low, high - capped(market, game.rules, now, bids)) <= RANGE_EDGE * (high - low)
+    )
     books = Books(
-        bids=bids,
+        bids=capped(market, game.rules, now, bids),
         dispatch=ledger.dispatch,
         won=won * 1.0,
         sets_price=sets_price * 1.0,

@@ -10,7 +10,7 @@ from gridbid.analysis.payoffs import Worlds, expected_payoffs
 from gridbid.analysis.play import Books, Strategy, take
 from gridbid.analysis.search import marked_grid
 
-MOST_CURVES = 24
+MOST_CURVES = 9
 CURVE_GRID = 161
 
 
@@ -35,6 +35,7 @@ def period_table(scorer: Scorer, scored: Scored, competitive: Scored) -> dict[st
     for key, labels, values in (
         ("bid", scorer.bid_ranges, books.bids[:, strategic]),
         ("true_bid", scorer.bid_ranges, competitive.played.kept.books.bids[:, strategic]),
+        ("cost", scorer.bid_ranges, kept.marginal_cost[:, 0, : len(strategic)][:, strategic]),
         ("dispatch", names.generators, books.dispatch),
         ("profit", names.firms, scorer.by_firm(books.spot_profit + books.contract)),
         ("gain", names.firms[: scored.gains.shape[1]], scored.gains),
@@ -50,9 +51,11 @@ def _prices(books: Books) -> np.ndarray:
 
 
 def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str, Any]:
-    """The offers of the period in which most is served, and each firm's profit against its own bid there."""
+    """The offers of the peak period, and each firm's profit against its own bid there."""
     game, names = scorer.game, scorer.names
-    row = int(scored.played.kept.books.served.argmax())
+    books = scored.played.kept.books
+    # In a shortage no bid matters, so such a period is shown only if there is no other.
+    row = int(np.lexsort((-books.served, books.unserved > 0))[0])
     peak = take(scored.played.kept, [row])
     one = take(peak, 0)
     sellers = [names.generators[index] for index in np.asarray(game.market.pieces.generator)]
@@ -62,8 +65,11 @@ def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str
     worlds = Worlds.known(peak.moment, peak.actions)
     if gap.hides_something(game):
         worlds = Worlds.imagined(game, strategy, peak, gap.world_count(game, gap.BESIDE), np.random.default_rng(0))
-    profits = scorer.by_firm(one.books.spot_profit)[: len(one.actions)]
-    agents = np.sort(np.argsort(-profits, kind="stable")[:MOST_CURVES])
+    profits, setting = (
+        scorer.by_firm(values)[: len(one.actions)] for values in (one.books.spot_profit, one.books.sets_price)
+    )
+    others = np.array(names.firms[: len(profits)]) != scored.outcome["worst_firm"]
+    agents = np.sort(np.lexsort((-profits, -setting, others))[:MOST_CURVES])
     cases = gap.make_cases(game, peak, 0 * agents, agents)
     # A firm with several units moves the bid of its largest.
     generator = np.asarray(game.market.slots.generator)[agents]

@@ -10,10 +10,9 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from gridbid.games.chance import uniform
 from gridbid.games.game import GoalGame, Spaces, Step
-from gridbid.study.navigation import Navigation
+from gridbid.study.navigation import REACH, Navigation
 
 SPEED = 0.1  # the most in a step, on each axis
-REACH = 0.1
 CIRCLE = 0.5  # the radius on which fixed targets lie
 CANDIDATES = 16  # spots drawn for each target; the first that is clear of the others is taken
 

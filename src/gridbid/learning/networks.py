@@ -63,7 +63,7 @@ def new_critic(
     # With one hidden layer alone, the value would be linear in the action.
     hidden = hidden if len(hidden) > 1 else (*hidden, *hidden)
     layers = new_network(rng, copies, (features, *hidden, 1))
-    return Critic(layers, _draw(rng, (*copies, slots, hidden[1]), hidden[0] + slots))
+    return Critic(layers, _draw(rng, (*copies, slots, hidden[1]), slots))
 
 
 def new_symmetric_critic(

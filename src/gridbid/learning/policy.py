@@ -1,6 +1,7 @@
 """Trained policies: from raw observations to actions in their own units."""
 
 import abc
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import equinox as eqx
@@ -10,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from gridbid.games.game import Spaces
-from gridbid.learning.networks import Network, forward
+from gridbid.learning.networks import Layer, Network, forward
 
 # Standardised inputs stop here, so that one price spike cannot saturate a network.
 MOST_DEVIATIONS = 10
@@ -97,3 +98,14 @@ def as_arrays(policy: Policy, features: tuple[str, ...]) -> dict[str, np.ndarray
         for index, layer in enumerate(policy.actors):
             arrays |= {f"weight_{index}": layer.weight, f"bias_{index}": layer.bias}
     return {"features": np.array(features, str), **{key: np.asarray(array) for key, array in arrays.items()}}
+
+
+def from_arrays(arrays: Mapping[str, np.ndarray]) -> Policy:
+    if arrays["kind"] == "table":
+        return jax.device_put(TablePolicy(arrays["actions"], arrays["band_width"]))
+    layers = range(sum(key.startswith("weight_") for key in arrays))
+    actors = tuple(Layer(arrays[f"weight_{index}"], arrays[f"bias_{index}"]) for index in layers)
+    scaling = Scaling(arrays["centre"], arrays["width"])
+    return jax.device_put(
+        NeuralPolicy(actors, scaling, arrays["low"], arrays["high"], int(arrays["steps"]), bool(arrays["tanh"]))
+    )

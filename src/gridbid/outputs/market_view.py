@@ -66,7 +66,7 @@ class MarketView:
 
     @property
     def market(self) -> dict[str, Any]:
-        return self.run.market
+        return self.run.game
 
     @property
     def outcomes(self) -> list[Outcome]:

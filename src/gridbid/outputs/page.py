@@ -34,7 +34,15 @@ class Plate(NamedTuple):
     caption: str
 
 
-Block = str | Table | Plate | None  # None is for something that does not apply
+class Film(NamedTuple):
+    """An animation, likewise."""
+
+    name: str
+    gif: bytes
+    caption: str
+
+
+Block = str | Table | Plate | Film | None  # None is for something that does not apply
 
 
 class Section(NamedTuple):
@@ -59,6 +67,8 @@ def write_page(page: Page, folder: Path) -> Path:
     """Write report.html, which needs no other file, and figures/."""
     path = folder / "report.html"
     replace(path, to_html(page, save_figures(page.figures, folder / "figures")))
+    for film in (block for section in page.sections for block in section.blocks if isinstance(block, Film)):
+        replace(folder / "figures" / f"{film.name}.gif", film.gif)
     return path
 
 
@@ -69,10 +79,12 @@ def to_html(page: Page, pictures: dict[str, bytes]) -> str:
     environment.tests |= {
         "table": lambda block: isinstance(block, Table),
         "plate": lambda block: isinstance(block, Plate),
+        "film": lambda block: isinstance(block, Film),
     }
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     template = environment.from_string(files("gridbid.outputs").joinpath("page.html.jinja").read_text(encoding="utf-8"))
     return template.render(
         page=page,
         sections=[section for section in page.sections if any(section.blocks)],
-        pictures={name: base64.b64encode(picture).decode() for name, picture in pictures.items()},
+        pictures=pictures,
     )

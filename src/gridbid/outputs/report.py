@@ -1,108 +1,21 @@
-"""The HTML report of a market run, and its figures."""
+"""The report that belongs to a result."""
 
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
-from gridbid.outputs import market_tables as tables
-from gridbid.outputs.cautions import cautions
-from gridbid.outputs.figures.benchmarks import benchmarks_plate
-from gridbid.outputs.figures.bids import bids_plate
-from gridbid.outputs.figures.load_levels import load_levels_plate, price_duration_plate
-from gridbid.outputs.figures.merit_order import merit_order_plate
-from gridbid.outputs.figures.network import bus_prices_plate, network_plate
-from gridbid.outputs.figures.profit_curves import profit_curves_plate
-from gridbid.outputs.figures.style import paper_style
-from gridbid.outputs.figures.training import training_plates
-from gridbid.outputs.findings import lead_findings
-from gridbid.outputs.market_view import MarketView, mean_of
-from gridbid.outputs.monitor_table import monitor_table
-from gridbid.outputs.page import Block, Page, Section, write_page
-from gridbid.outputs.wording import counted, number, seeds_text, span
-from gridbid.runs.results import Run
+from gridbid.outputs.comparison_report import comparison_page, write_tables
+from gridbid.outputs.market_report import market_page
+from gridbid.outputs.page import Page, write_page
+from gridbid.outputs.team_report import team_page
+from gridbid.runs.results import Comparison, Run
 
 
-def write_report(run: Run) -> Path:
-    return write_page(market_page(run), run.folder)
+def page_of(result: Run | Comparison) -> Page:
+    if isinstance(result, Comparison):
+        return comparison_page(result)
+    return market_page(result) if result.manifest["kind"] == "market" else team_page(result)
 
 
-def draw_figures(run: Run) -> dict[str, Figure]:
-    return market_page(run).figures
-
-
-def market_page(run: Run) -> Page:
-    view = MarketView(run)
-    with paper_style():
-        sections = [
-            Section("Is it an equilibrium?", _equilibrium(view)),
-            Section("Market power", _market_power(view)),
-            Section("Training", [_training_note(view), *training_plates(view), tables.reference_bids_table(view)]),
-            Section("Bids and prices", _bids_and_prices(view)),
-            Section("Network", _network(view) if view.market["lines"] else []),
-        ]
-    versions = ", ".join(f"{name} {version}" for name, version in run.manifest["versions"].items())
-    footer = f"Money is in the study's own currency. Trained on {run.manifest['device']} with {versions}."
-    return Page(run.summary["study"], _subtitle(view), [*lead_findings(view), *cautions(view)], sections, footer)
-
-
-def _subtitle(view: MarketView) -> str:
-    market = view.market
-    pricing = "nodal" if market["lines"] and market["pricing"] == "uniform" else market["pricing"].replace("_", "-")
-    episodes = span((outcome["episodes"] for outcome in view.outcomes), 1)
-    facts = [
-        counted(len(market["generators"]), "generator"),
-        counted(len(market["firms"]), "strategic firm"),
-        *([counted(len(market["buses"]), "bus", "buses")] if market["lines"] else []),
-        f"{pricing} pricing",
-        f"{market['form']} bids",
-        f"{view.run.summary['algorithm']} learner",
-        f"{counted(len(view.outcomes), 'seed')} of {episodes} episodes",
-    ]
-    description = f"{market['description'].rstrip('.')}. " if market["description"] else ""
-    return f"{description}{', '.join(facts)}."
-
-
-def _equilibrium(view: MarketView) -> list[Block]:
-    refused = (view.run.summary.get("benchmarks") or {}).get("refused")
-    return [
-        "A seed is in equilibrium if no firm can gain more than its tolerance by changing its own bids.",
-        tables.seeds_table(view),
-        tables.causes_table(view),
-        benchmarks_plate(view),
-        refused and f"There is no solved equilibrium to compare with: {refused}",
-    ]
-
-
-def _market_power(view: MarketView) -> list[Block]:
-    by_group = (table(view, group) for group in view.shown for table in (tables.firms_table, tables.generators_table))
-    return [monitor_table(view), *by_group]
-
-
-def _training_note(view: MarketView) -> str:
-    note = "These checks use small samples, so their last values can differ from the final figures above."
-    if len(view.outcomes) > 1:
-        note += " Lines are medians over seeds, and bands run from the lowest seed to the highest."
-    if len({outcome["episodes"] for outcome in view.outcomes}) > 1:
-        note += " A seed that stopped early keeps its last value."
-    if len(view.equilibria) > 1:
-        note += " The commonest equilibria are drawn, each apart."
-    return note
-
-
-def _bids_and_prices(view: MarketView) -> list[Block]:
-    plates = bids_plate, load_levels_plate, merit_order_plate, profit_curves_plate, price_duration_plate
-    note = "Where seeds share a verdict, these figures show the one with the middle gap."
-    return [note if len(view.outcomes) > len(view.groups) else None, *(plate(view) for plate in plates)]
-
-
-def _network(view: MarketView) -> list[Block]:
-    rents = (
-        f"{group.label} ({seeds_text(group.alike)}): {number(mean_of(group.alike, 'congestion_rent'))} per hour."
-        for group in view.shown
-    )
-    return [
-        f"Congestion rent is what buyers pay beyond what generators receive. {' '.join(rents)}",
-        network_plate(view),
-        bus_prices_plate(view),
-        tables.congestion_table(view),
-    ]
+def write_report(result: Run | Comparison) -> Path:
+    if isinstance(result, Comparison):
+        write_tables(result)
+    return write_page(page_of(result), result.folder)

@@ -7,7 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from gridbid.outputs.wording import gap_text, number
+from gridbid.outputs.comparison_tables import differences_table, means_table
+from gridbid.outputs.wording import collusion_lines, gap_text, number
 
 MOST_ROWS = 40
 console = Console(markup=False, highlight=False, emoji=False)
@@ -42,9 +43,8 @@ def print_outcome(outcome: dict[str, Any]) -> None:
     if len(outcome["bus_prices"]) > 1:
         print_table(["Bus", "Price"], outcome["bus_prices"].items())
         say(f"Congestion rent {number(outcome['congestion_rent'])} per hour.")
-    say(
-        f"Price {number(outcome['price'])} per MWh over {outcome['periods']:,} periods (competitive: {number(outcome['competitive_price'])})."
-    )
+    price, competitive = number(outcome["price"]), number(outcome["competitive_price"])
+    say(f"Price {price} per MWh over {outcome['periods']:,} periods (competitive: {competitive}).")
     for key, what in ("unserved", "of load is not served"), ("curtailed", "of must-run output is curtailed"):
         if outcome[key] > 0:
             say(f"On average {number(outcome[key])} MW {what}.")
@@ -55,9 +55,7 @@ def print_outcome(outcome: dict[str, Any]) -> None:
 def print_solution(solution: dict[str, Any]) -> None:
     print_outcome(solution)
     if solution["mixed"]:
-        say(
-            f"In {solution['mixed_share']:.0%} of periods best replies never settle. There the firms mix, and bids are means."
-        )
+        say(f"In {solution['mixed_share']:.0%} of periods the firms mix, and the bids are means.")
     kind = "equilibrium" if solution["equilibrium"] else "nearest found"
     found = [(f"{kind} {count}", outcome) for count, outcome in enumerate(solution["equilibria"], start=1)]
     print_table(
@@ -102,3 +100,22 @@ def print_run(summary: dict[str, Any]) -> None:
         say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
     for seed in [seed for seed in seeds if seed["advice"]][:4]:
         say(f"Seed {seed['seed']}: {seed['cause']} {seed['advice']}")
+
+
+def print_comparison(summary: dict[str, Any]) -> None:
+    measures = [key for key in summary["measures"] if key in ("price", "profit", "success_rate", "mean_return")]
+    print_table(*means_table(summary, measures))
+    say(f"Less the baseline ({summary['baseline']}), seed by seed, with 95% intervals:")
+    print_table(*differences_table(summary, measures))
+    for caution in summary["cautions"]:
+        say(caution)
+
+
+def print_collusion(found: dict[str, Any]) -> None:
+    rows = (
+        (str(s["seed"]), s["verdict"].replace("_", " "), s["price"], number(s["profit_index"], 2))
+        for s in found["seeds"]
+    )
+    print_table(["Seed", "Verdict", "Price", "Profit index"], rows)
+    for headline, detail in collusion_lines(found):
+        say(f"{headline} {detail}")

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gridbid.analysis.collusion import MEANINGS
+
 GAP_KINDS = {"exact": "exact", "estimated": "estimated", "lower_bound": "a lower bound"}
 
 
@@ -21,6 +23,33 @@ def gap_text(outcome: dict[str, Any]) -> str:
     error = f" ± {number(outcome['nash_gap_error'], 2)}" if outcome["nash_gap_error"] else ""
     share = "" if outcome["nash_gap_percent"] is None else f"{number(outcome['nash_gap_percent'], 3)}% of profit; "
     return f"{number(outcome['nash_gap'])}{error} per hour ({share}{GAP_KINDS[outcome['nash_gap_kind']]})"
+
+
+def interval_text(found: dict[str, Any], signed: bool = False) -> str:
+    """A mean and the reach of its interval."""
+    sign = "+" * (signed and (found["mean"] or 0) > 0)
+    reach = "" if found["low"] is None else f" ± {number(found['high'] - found['mean'], 2)}"
+    return f"{sign}{number(found['mean'], 3 if signed else 4)}{reach}"
+
+
+def collusion_lines(found: dict[str, Any]) -> list[tuple[str, str]]:
+    """Headlines, each with its detail."""
+    total, counts = len(found["seeds"]), sorted(found["verdicts"].items(), key=lambda entry: -entry[1])
+    lines = [
+        (f"{name.replace('_', ' ').capitalize()} in {count} of {counted(total, 'seed')}.", MEANINGS[name])
+        for name, count in counts
+        if count
+    ]
+    if found["profit_index"]["mean"] is None:
+        return [
+            *lines,
+            ("There is no profit index.", found["benchmarks"].get("refused", "A cartel earns no more than Nash.")),
+        ]
+    controls = [
+        f"With {name.replace('_', ' ')}: {'as this run has none, the same' if control['is_the_run_itself'] else interval_text(control['profit_index'])}."
+        for name, control in found["controls"].items()
+    ]
+    return [*lines, (f"The profit index is {interval_text(found['profit_index'])}.", " ".join(controls))]
 
 
 def percent(share: float | None) -> str:

@@ -24,7 +24,7 @@ def build_market(study: Study, *, calm: bool = False) -> MarketModel:
 
 def _build(given: settings.Market, calm: bool) -> MarketModel:
     topology = Topology(given)
-    generators = [generator for generator in given.generators if generator.in_service]
+    generators = given.fleet
     fleet = make_fleet(generators, [topology.bus(g.bus, f"market.generators.{g.name}") for g in generators])
     pieces = make_pieces(generators)
     demand = {f"market.demand.{entry.name or index}": entry for index, entry in enumerate(given.demand)}
@@ -43,6 +43,10 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     floor = -cap if given.price_floor is None else given.price_floor
     if floor >= cap:
         raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
+    cheapest = cost._replace(first=scenario.cost_linear.least, rise=0, average=scenario.cost_linear.least)
+    offers = np.minimum(*(BID_FORMS[given.bidding.form].offer(end, cheapest)[0] for end in ranges.T))
+    if (lowest := np.where(fleet.strategic, offers, cheapest.first).min()) < floor:
+        raise InputError(f"an offer can be as low as {lowest:g}, below market.price_floor {floor:g}. Lower the floor.")
     for place, most in zip(elastic, scenario.intercept.most, strict=True):
         if most > cap:
             raise InputError(f"{place}.intercept reaches {most:g}, above market.price_cap {cap:g}. Raise the cap.")
@@ -51,7 +55,8 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus]
     grid = topology.grid(offer_bus, buyers.load_bus, fleet.bus[must_run])
     slots = make_slots(fleet, ranges)
-    limits = np.float64(cap), np.float64(floor), np.float64(given.priority_share)
+    offer_cap = None if given.bidding.offer_cap is None else np.float64(given.bidding.offer_cap)
+    limits = np.float64(cap), np.float64(floor), np.float64(given.priority_share), offer_cap
     firms = firm_names(generators)
     rules = Rules(
         form=given.bidding.form,
@@ -96,7 +101,8 @@ def _scenario(
         "load": [Item(f"{place}.load", entry.load, watchers, is_power=True) for place, entry in loads.items()],
         "profile": [Item("market.load_profile", given.load_profile, watchers, allowed=not_negative)],
         "intercept": [
-            Item(f"{place}.intercept", entry.intercept, watchers, allowed=not_negative) for place, entry in elastic.items()
+            Item(f"{place}.intercept", entry.intercept, watchers, allowed=not_negative)
+            for place, entry in elastic.items()
         ],
         "cost_linear": of_generators("cost_linear", (-np.inf, np.inf)),
         "cost_quadratic": of_generators("cost_quadratic", not_negative),

@@ -46,6 +46,10 @@ def is_vacant(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and all(entry.name == LOCK for entry in folder.iterdir()))
 
 
+def holds(folder: Path, kind: str) -> bool:
+    return (folder / "manifest.json").is_file() and read_manifest(folder)["kind"] == kind
+
+
 def replace(path: Path, content: str | bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -122,7 +126,7 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
     }
     if not is_vacant(folder):
         earlier = read_manifest(folder)
-        if earlier["fingerprint"] != manifest["fingerprint"]:
+        if earlier.get("fingerprint") != manifest["fingerprint"]:
             raise InputError(
                 f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
             )

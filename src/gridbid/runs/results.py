@@ -1,10 +1,13 @@
 """What the verbs return: the JSON summary, with labelled tables beside it."""
 
 import shlex
+import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.runs.folder import read_json, read_manifest, seed_folder
@@ -78,10 +81,6 @@ class Run:
         return read_json(self.folder / "game.json")
 
     @property
-    def market(self) -> dict[str, Any]:
-        return self.game
-
-    @property
     def seeds(self) -> "pd.DataFrame":
         """A row for each seed, with its outcome's single values."""
         rows = [
@@ -112,6 +111,15 @@ class Run:
     def peak(self, seed: int) -> dict[str, Any]:
         return read_json(seed_folder(self.folder, seed) / "peak.json")
 
+    def policy(self, seed: int) -> dict[str, np.ndarray]:
+        """A seed's trained policy, as named arrays."""
+        path = seed_folder(self.folder, seed) / "policy.npz"
+        try:
+            with np.load(path) as stored:
+                return dict(stored)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            raise InputError(f"{path} is missing or damaged. Restore it, or train again.") from None
+
     def episodes(self, seed: int) -> dict[str, Any]:
         """In a game that is not a market, a few episodes: each part of the state as [episode, step, ...]."""
         return read_json(seed_folder(self.folder, seed) / "episodes.json")
@@ -120,6 +128,49 @@ class Run:
         import pandas as pd
 
         return pd.concat({outcome["seed"]: table(outcome) for outcome in self.summary["seeds"]}, names=["seed"])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A finished comparison. Each variant is a run of its own, in the folder that its entry names."""
+
+    folder: Path
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self.folder / "summary.json")
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return [self._row(variant, variant) for variant in self.summary["variants"] if "error" not in variant]
+
+    @property
+    def difference_rows(self) -> list[dict[str, Any]]:
+        return [
+            self._row(variant, variant["difference"]) for variant in self.summary["variants"] if "difference" in variant
+        ]
+
+    @property
+    def means(self) -> "pd.DataFrame":
+        """A row for each variant; each measure has its mean, and its 95% interval from `_low` to `_high`."""
+        return _frame(self.rows).set_index("variant")
+
+    @property
+    def differences(self) -> "pd.DataFrame":
+        """Likewise for each variant less the first, seed by seed."""
+        return _frame(self.difference_rows).set_index("variant")
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        return {v["name"]: Run(self.folder / v["folder"]) for v in self.summary["variants"] if "error" not in v}
+
+    def _row(self, variant: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
+        row = {"variant": variant["name"], "seeds": len(variant["seeds"])}
+        row |= {"equilibrium_seeds": variant["equilibrium_seeds"]} if "equilibrium_seeds" in variant else {}
+        ends = {"mean": "", "low": "_low", "high": "_high"}
+        return row | {
+            key + suffix: intervals[key][end] for key in self.summary["measures"] for end, suffix in ends.items()
+        }
 
 
 def _read_csv(path: Path) -> "pd.DataFrame":

@@ -33,11 +33,13 @@ def solvable(study: Study, model: MarketModel) -> Setting:
 class Benchmarks:
     """The competitive, equilibrium and cartel outcomes for a report, worked out beside the seeds if that is quick."""
 
-    def __init__(self, study: Study, model: MarketModel, executor: Executor) -> None:
+    def __init__(
+        self, study: Study, model: MarketModel, executor: Executor, seconds: float = BENCHMARK_SECONDS
+    ) -> None:
         self.executor = executor
         self.solving: Future = Future()
         try:
-            self.solving = executor.submit("solve", solvable(study, model), BENCHMARK_SECONDS)
+            self.solving = executor.submit("solve", solvable(study, model), seconds)
         except InputError as error:
             self.solving.set_exception(InputError(str(error).removeprefix(f"{study.source}: ")))
 

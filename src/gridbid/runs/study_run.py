@@ -36,17 +36,17 @@ def default_folder(source: str) -> Path:
     return next(path for path in itertools.chain([stem], numbered) if not path.exists())
 
 
-def seed_count(folder: Path, asked: int | None) -> int:
+def seed_count(folder: Path | None, asked: int | None) -> int:
     """A run never loses seeds."""
     if asked is not None and not 1 <= asked <= MOST_SEEDS:
         raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {asked}.")
-    earlier = 0 if files.is_vacant(folder) else files.read_manifest(folder)["seeds"]
+    earlier = 0 if folder is None or files.is_vacant(folder) else files.read_manifest(folder).get("seeds", 0)
     return max(asked or earlier or USUAL_SEEDS, earlier)
 
 
 def train_runs(orders: Sequence[Order], executor: Executor, progress: Progress) -> dict[Path, GridbidError]:
     """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
-    with contextlib.ExitStack() as held, executor.stopping_on_error():
+    with contextlib.ExitStack() as held:
         device, benchmarks = executor.run("device"), {}
         for plan, folder, seeds in orders:
             held.enter_context(files.writing(folder))

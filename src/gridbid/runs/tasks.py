@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
 
 from gridbid.analysis import gap
 from gridbid.analysis import solve as solver
+from gridbid.analysis.collusion import judge_deviations
+from gridbid.analysis.impulse import impulse_responses
 from gridbid.analysis.judge import MarketJudge
 from gridbid.analysis.outcome import Scorer, Tolerance
 from gridbid.analysis.play import Schedule, Strategy
@@ -21,7 +23,7 @@ from gridbid.games.market.grid import first_slots, most_slots
 from gridbid.games.market.observation import chosen_features
 from gridbid.games.market.setup import make_game
 from gridbid.games.navigation import NavigationGame
-from gridbid.learning.policy import as_arrays
+from gridbid.learning.policy import as_arrays, from_arrays
 from gridbid.runs.jobs import Result, SeedJob, Setting
 from gridbid.runs.training import Training
 from gridbid.runs.workers import report_progress
@@ -88,6 +90,19 @@ def _train(job: SeedJob, game: Game, judge: Judge, features: tuple[str, ...]) ->
     }
     outcome = {"seed": job.seed, **counts, **final.outcome}
     return Result(outcome, final.periods, final.documents, record.rows, as_arrays(record.policy, features))
+
+
+def deviate(
+    setting: Setting, policy: dict[str, np.ndarray], seed: int, tolerances: dict[str, float], discount: float
+) -> dict[str, Any]:
+    """Force each firm in turn to deviate for one period from a trained policy."""
+
+    def task(scorer: Scorer) -> dict[str, Any]:
+        undisturbed, disturbed = impulse_responses(scorer, Strategy(from_arrays(policy)), seed)
+        deviations = judge_deviations(list(tolerances), undisturbed, disturbed, tolerances, discount)
+        return {"undisturbed_price": undisturbed.price.tolist(), "deviations": deviations}
+
+    return _with_enough_room(setting, tuple(policy["features"].tolist()), task)
 
 
 def _with_enough_room(setting: Setting, features: tuple[str, ...], task: Callable[[Scorer], T]) -> T:

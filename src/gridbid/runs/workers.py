@@ -28,6 +28,9 @@ XLA_FLAGS = (
     "--xla_cpu_experimental_ynn_fusion_type= --xla_disable_hlo_passes=tree_reduction_rewriter"
 )
 ONE_THREAD = dict.fromkeys(("NPROC", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Loky would take compiled programs and replay buffers for a leak, and restart a warm worker.
+OTHER_VARIABLES = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
+MOST_PROGRAMS = 60  # kept loaded in a worker; each takes memory and many of the process's memory maps
 
 _to_parent: Any = None  # in a worker, where its progress goes
 
@@ -81,7 +84,7 @@ class Workers(Executor):
         return self._count
 
     def _pool(self) -> Any:
-        """Workers that are already up have their programs loaded, so the pool never shrinks. A broken one is replaced."""
+        """Running workers have their programs loaded, so the pool never shrinks. A broken one is replaced."""
         global _size
         _size = max(_size, self._count)
         flags = f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip()
@@ -91,7 +94,7 @@ class Workers(Executor):
             timeout=IDLE_SECONDS,
             initializer=_prepare,
             initargs=(_progress_queue(), cache, os.getpid()),
-            env={**ONE_THREAD, "XLA_FLAGS": flags, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+            env={**ONE_THREAD, "XLA_FLAGS": flags, **OTHER_VARIABLES},
         )
 
     def submit(self, task: str, *arguments: Any) -> Future:
@@ -151,4 +154,8 @@ def _outlive_nobody(parent: int) -> None:
 
 
 def _perform(task: str, *arguments: Any) -> Any:
+    import jax.extend
+
+    if len(jax.extend.backend.get_backend().live_executables()) > MOST_PROGRAMS:
+        jax.clear_caches()
     return getattr(importlib.import_module("gridbid.runs.tasks"), task)(*arguments)

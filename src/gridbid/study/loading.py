@@ -22,7 +22,7 @@ def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
         label, raw = type(source).__name__, _around_game(source)
     else:
         label, raw = "study" if isinstance(source, Mapping) else os.fspath(source), _read(source, Path.cwd(), ())
-    changes = list(overrides.items()) if isinstance(overrides, Mapping) else _parse_all(overrides or ())
+    changes = as_changes(overrides).items()
     # Another family of learner starts from its own defaults, so it must come before its settings.
     for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
         try:
@@ -46,13 +46,16 @@ def _around_game(game: Any) -> dict[str, Any]:
     return {"game": game, "learner": learner | {"hindsight": 0.8 * hasattr(game, "relabel")}}
 
 
-def _parse_all(texts: Iterable[str]) -> list[tuple[str, Any]]:
-    changes = []
-    for text in [texts] if isinstance(texts, str) else texts:
+def as_changes(overrides: Overrides) -> dict[str, Any]:
+    if isinstance(overrides, Mapping):
+        return dict(overrides)
+    changes: dict[str, Any] = {}
+    for text in [overrides] if isinstance(overrides, str) else overrides or ():
         key, equals, value = (part.strip() for part in text.partition("="))
         if not (key and equals and value):
             raise InputError(f"--set {text}: write it as key=value, such as market.pricing=pay_as_bid.")
-        changes.append((key, parse_yaml(value, f"--set {key}")))
+        changes.pop(key, None)  # a repeated key takes effect in its last place
+        changes[key] = parse_yaml(value, f"--set {key}")
     return changes
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gridbid.errors import suggest
 from gridbid.study.base import Count, Name, NonNegative, Number, Positive, Settings, Share
 from gridbid.study.network import DcLine, Line
 from gridbid.study.quantities import MOST_PERIODS, Quantity, Range
@@ -19,6 +20,8 @@ class Bidding(Settings):
     """How a bid becomes an offer."""
     range: Range | None = None
     """[lowest, highest] bid. Left out, it follows from the form and the costs."""
+    offer_cap: Number | None = None
+    """A bid is lowered until none of its offer is above this price, but never below its true cost."""
 
 
 class Contract(Settings):
@@ -128,6 +131,8 @@ class Market(Settings):
     """The form and range of bids."""
     generators: Annotated[list[Generator], Field(min_length=1, max_length=MOST_GENERATORS)]
     """The sellers."""
+    owners: dict[Name, list[Name]] = {}
+    """Firms, each with the generators or firms that it takes over, such as `{AB: [G1, G2]}`."""
     demand: Annotated[list[Demand], Field(min_length=1, max_length=4 * MOST_BUSES)]
     """The buyers."""
     load_profile: Quantity = 1
@@ -139,12 +144,27 @@ class Market(Settings):
     dc_lines: Annotated[list[DcLine], Field(max_length=200)] = []
     """Lines whose flow the market chooses."""
 
+    @property
+    def fleet(self) -> list[Generator]:
+        """The generators in service, under their final owners."""
+        taken = {name: firm for firm, names in self.owners.items() for name in names}
+        running = [(g, taken.get(g.name) or taken.get(g.owner or "")) for g in self.generators if g.in_service]
+        return [generator.model_copy(update={"owner": firm}) if firm else generator for generator, firm in running]
+
     @model_validator(mode="after")
-    def _names_are_unique(self) -> Self:
+    def _names_agree(self) -> Self:
         for section in ("generators", "demand", "lines", "dc_lines"):
             for name, count in Counter(item.name for item in getattr(self, section) if item.name).items():
                 if count > 1:
                     raise ValueError(f"{count} {section} are named '{name}'; give each its own name")
+        known = {name for generator in self.generators for name in (generator.name, generator.owner) if name}
+        for name, count in Counter(name for names in self.owners.values() for name in names).items():
+            if name not in known:
+                raise ValueError(
+                    f"owners names '{name}', which is no generator or firm. {suggest(name, sorted(known))}"
+                )
+            if count > 1:
+                raise ValueError(f"owners names '{name}' {count} times; give it one owner")
         if not any(generator.in_service for generator in self.generators):
             raise ValueError("no generator is in service")
         return self

@@ -23,7 +23,9 @@ def variable_cost(market: Market, now: Conditions, output: Float[Array, "generat
     pieces = market.pieces
     cost = (now.cost_linear + now.cost_quadratic * output) * output
     if len(pieces.generator) > len(output):
-        cost += by_generator(market, pieces.rise * jnp.clip(by_piece(market, output) - pieces.start, 0, pieces.end - pieces.start))
+        cost += by_generator(
+            market, pieces.rise * jnp.clip(by_piece(market, output) - pieces.start, 0, pieces.end - pieces.start)
+        )
     return cost
 
 
@@ -31,10 +33,28 @@ def piece_costs(market: Market, now: Conditions) -> Cost:
     capacity, pieces = market.fleet.capacity, market.pieces
     average = now.cost_linear + now.cost_quadratic * capacity
     if len(pieces.generator) > len(capacity):
-        average = jnp.where(capacity > 0, variable_cost(market, now, capacity) / jnp.where(capacity > 0, capacity, 1), average)
+        average = jnp.where(
+            capacity > 0, variable_cost(market, now, capacity) / jnp.where(capacity > 0, capacity, 1), average
+        )
     return Cost(
-        by_piece(market, now.cost_linear), pieces.rise, 2 * by_piece(market, now.cost_quadratic), by_piece(market, average)
+        by_piece(market, now.cost_linear),
+        pieces.rise,
+        2 * by_piece(market, now.cost_quadratic),
+        by_piece(market, average),
     )
+
+
+def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "generator"]) -> Float[Array, "generator"]:
+    """The bids as the offer cap leaves them."""
+    if market.offer_cap is None:
+        return bids
+    pieces, cost = market.pieces, piece_costs(market, now)
+    top = jnp.minimum(by_piece(market, now.available), pieces.end) - pieces.start
+    offers = (BID_FORMS[rules.form].offer(jnp.full_like(top, bid), cost) for bid in (0.0, 1.0))
+    at_zero, at_one = (price + slope * top for price, slope in offers)
+    most = jnp.where((at_one > at_zero) & (top > 0), (market.offer_cap - at_zero) / (at_one - at_zero), jnp.inf)
+    most = jnp.full_like(bids, jnp.inf).at[pieces.generator].min(most)
+    return jnp.minimum(bids, jnp.maximum(most, truthful_bids(market, rules, now)))
 
 
 def make_offers(
@@ -42,7 +62,7 @@ def make_offers(
 ) -> Offers:
     """The generators' pieces, then the elastic buyers. A generator that is not `bidding` offers its marginal cost."""
     pieces, cost = market.pieces, piece_costs(market, now)
-    price, slope = BID_FORMS[rules.form].offer(by_piece(market, bids), cost)
+    price, slope = BID_FORMS[rules.form].offer(by_piece(market, capped(market, rules, now, bids)), cost)
     bidding = by_piece(market, bidding)
     price, slope = jnp.where(bidding, price, cost.first + cost.rise), jnp.where(bidding, slope, cost.slope)
     bottom = jnp.where(jnp.arange(len(price)) < len(bids), -jnp.inf, 0.0)

@@ -83,6 +83,7 @@ class Market(NamedTuple):
     price_cap: np.float64
     price_floor: np.float64
     priority_share: np.float64
+    offer_cap: np.float64 | None
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ MOST_NAMED_ROWS = 30
 
 def bids_plate(view: MarketView) -> Plate | None:
     periods = view.periods(view.groups[0])
-    if view.load_column != "load" and any(varies(periods[f"true_bid.{name}"]) for name in view.bidders):
-        caption = "Each learned bid against the bid that would state the generator's true cost, a dot being a period."
+    if view.load_column != "load" and any(varies(periods[f"cost.{name}"]) for name in view.bidders):
+        caption = "Each learned bid against the generator's own cost; a dot is a period."
         return Plate("bids_by_cost", _dots(view, None).finish(), caption + view.shown_note)
     if not view.load_column:
         return None
@@ -35,8 +35,9 @@ def _dots(view: MarketView, load: str | None) -> Sheet:
     for panel, group in zip(sheet.panels, view.shown, strict=True):
         periods = view.periods(group)
         bids, truths = (periods[[f"{key}.{name}" for name in view.bidders]].to_numpy() for key in ("bid", "true_bid"))
-        across = np.broadcast_to(periods[[load]].to_numpy(), bids.shape) if load else truths
-        one_truth = not load or bool(np.ptp(truths) == 0)
+        costs = periods[[f"cost.{name}" for name in view.bidders]].to_numpy()
+        across = np.broadcast_to(periods[[load]].to_numpy(), bids.shape) if load else costs
+        one_truth = bool(np.ptp(truths) == 0 or (across == truths).all())
         for column, name in enumerate(view.bidders):
             rows = np.argsort(across[:, column])[spread(len(bids), max(MOST_DOTS // len(view.bidders), 10))]
             colour, size = colours.get(name, FAINT), 2.2 if len(rows) > 50 else 4
@@ -51,7 +52,7 @@ def _dots(view: MarketView, load: str | None) -> Sheet:
     sheet.key("True-cost bid", **BENCHMARK)
     sheet.titles([group.typical_label for group in view.shown])
     sheet.same_heights()
-    sheet.label(LOAD_LABELS[load] if load else f"True-cost {view.bid_label.replace('Bid', 'bid')}", view.bid_label)
+    sheet.label(LOAD_LABELS[load] if load else "Own marginal cost at 0 MW (per MWh)", view.bid_label)
     return sheet
 
 

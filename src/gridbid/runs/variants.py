@@ -1,0 +1,129 @@
+"""The variants of a comparison, and its folder. A variant's run is named by its content, so a rerun finds it."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gridbid.analysis.comparison import compare
+from gridbid.errors import GridbidError, InputError
+from gridbid.runs import folder as files
+from gridbid.runs.plan import Plan, make_plan
+from gridbid.runs.study_run import Order, Progress, seed_count, train_runs
+from gridbid.runs.workers import Executor
+from gridbid.study.loading import Overrides, Source, as_changes, load_study
+from gridbid.study.yaml_text import parse_yaml
+
+MOST_VARIANTS = 500
+Vary = Mapping[str, Sequence[Any]] | Iterable[str] | None
+
+
+class Variant(NamedTuple):
+    name: str
+    settings: dict[str, Any]
+    plan: Plan
+
+    @property
+    def place(self) -> str:
+        return f"variants/{files.fingerprint(*files.portable(self.plan.study))[:12]}"
+
+
+def make_variants(sources: Sequence[Source], vary: Vary, changes: Overrides) -> list[Variant]:
+    """Every study under every combination of values. All are checked before any is trained."""
+    factors = dict(vary) if isinstance(vary, Mapping) else _parse([vary] if isinstance(vary, str) else vary or ())
+    for key, values in factors.items():
+        if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
+            raise InputError(f"--vary {key} needs a list of values, such as {key}=1,2.")
+    count = len(sources) * math.prod(map(len, factors.values()))
+    if not 2 <= count <= MOST_VARIANTS:
+        raise InputError(
+            f"A comparison takes from 2 to {MOST_VARIANTS} variants, not {count:,}. "
+            "Name several studies, or give values with --vary, such as --vary market.pricing=uniform,pay_as_bid."
+        )
+    variants, fixed = [], as_changes(changes)
+    for (index, source), values in itertools.product(enumerate(sources), itertools.product(*factors.values())):
+        settings = dict(zip(factors, values, strict=True))
+        study = load_study(source, {**fixed, **settings})
+        shown = {key: _shown(value) for key, value in settings.items()}
+        words = [f"{_short(key, factors)}={_text(value)}" for key, value in shown.items()]
+        if len(sources) > 1:
+            shown = {"study": f"study {index + 1}" if isinstance(source, Mapping) else study.source, **shown}
+            stems = [Path(str(other)).stem for other in sources]
+            words.insert(
+                0,
+                stems[index] if stems.count(stems[index]) == 1 and not isinstance(source, Mapping) else shown["study"],
+            )
+        variants.append(Variant(", ".join(words), shown, make_plan(study)))
+    if len({variant.plan.study.kind for variant in variants}) > 1:
+        raise InputError("A market cannot be compared with another kind of game. Name studies of one kind.")
+    return variants
+
+
+def _parse(texts: Iterable[str]) -> dict[str, Any]:
+    factors: dict[str, Any] = {}
+    for text in texts:
+        key, equals, values = (part.strip() for part in text.partition("="))
+        if not (key and equals) or key in factors:
+            raise InputError(
+                f"--vary {text}: give each key once, with its values, such as market.pricing=uniform,pay_as_bid."
+            )
+        factors[key] = parse_yaml(f"[{values}]", f"--vary {key}")
+    return factors
+
+
+def _shown(value: Any) -> Any:
+    """As plain JSON."""
+    return json.loads(
+        json.dumps(
+            value,
+            default=lambda other: (
+                other.item() if getattr(other, "ndim", 1) == 0 else str(getattr(other, "name", "series"))
+            ),
+        )
+    )
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
+
+
+def _short(key: str, keys: Iterable[str]) -> str:
+    """The last part of a dotted key, if that tells it from the others."""
+    last = key.rsplit(".")[-1]
+    return last if sum(other.rsplit(".")[-1] == last for other in keys) == 1 else key
+
+
+def train_variants(
+    variants: Sequence[Variant], folder: Path, seeds: int, executor: Executor, progress: Progress
+) -> dict[str, Any]:
+    with files.writing(folder):
+        name = Path(variants[0].plan.study.source).stem
+        files.replace(
+            folder / "manifest.json", files.to_json({"format": files.FORMAT, "kind": "comparison", "name": name})
+        )
+        places = [variant.place for variant in variants]
+        orders = {
+            place: Order(variant.plan, folder / place, seed_count(folder / place, seeds))
+            for place, variant in zip(places, variants, strict=True)
+        }
+        failures = train_runs(list(orders.values()), executor, progress)
+        entries = [
+            {
+                "name": variant.name,
+                "settings": variant.settings,
+                "folder": place,
+                **_outcomes(folder / place, seeds, failures),
+            }
+            for place, variant in zip(places, variants, strict=True)
+        ]
+        summary = {"study": name, **compare(entries)}
+        files.replace(folder / "summary.json", files.to_json(summary))
+    return summary
+
+
+def _outcomes(folder: Path, seeds: int, failures: Mapping[Path, GridbidError]) -> dict[str, Any]:
+    if folder in failures:
+        return {"error": str(failures[folder])}
+    return {"seeds": files.read_json(folder / "summary.json")["seeds"][:seeds]}
