@@ -10,8 +10,8 @@ RETURNED = 0.1  # of the largest disturbance: the most that may be left at the e
 MEANINGS = {
     "collusion": "Every firm that could gain in one period is punished, loses by it, and play then returns.",
     "market_power": "No firm gains by deviating for one period, so these prices need no threat to hold them up.",
-    "failed_learning": "A firm gains by deviating even after its rivals' answer, so the firms have not learned to bid best.",
-    "inconclusive": "Deviating does not pay, but not because rivals punish and then return, or profits are not above Nash.",
+    "failed_learning": "A firm gains by deviating even after its rivals' answer: it has not learned its best bid.",
+    "inconclusive": "Deviating does not pay, but rivals do not punish and return, or profit is not above Nash.",
 }
 
 

@@ -1,6 +1,6 @@
 """Judging bidders during training and at its end."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,9 @@ class MarketJudge(NamedTuple):
 
     def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
         outcome = self._outcome(policy, CHUNK // 2, gap.CHECK if with_gap else None)
-        row = {key: outcome[key] for key in ("price", "profit", "nash_gap", "nash_gap_percent") if key in outcome}
+        row: dict[str, Any] = {
+            key: outcome[key] for key in ("price", "profit", "nash_gap", "nash_gap_percent") if key in outcome
+        }
         row |= {f"bid.{name}": bid for name, bid in outcome["bids"].items()}
         row |= {f"win_rate.{name}": outcome["win_rates"][name] for name in outcome["bids"]}
         row |= {f"profit.{name}": outcome["profits"][name] for name in self.agents}

@@ -9,6 +9,7 @@ from gridbid.learning.policy import Policy
 # Streams of chance. The reported outcome meets draws that played no part in training or in choosing a policy.
 DURING_TRAINING, AT_THE_END = 1, 2
 NEGLIGIBLE = 0.02  # percent
+FAR_OFF = 3  # percent; nearer than this, a policy says more than the average of a cycle would
 STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
 
 
@@ -39,7 +40,7 @@ class Judge(Protocol):
 @dataclass
 class Record:
     policy: Policy  # the one to report
-    snapshots: list[Policy] = field(default_factory=list)  # spread over the second half of training so far
+    snapshots: list[Policy] = field(default_factory=list)  # spread over late training
     snapshot_episodes: list[int] = field(default_factory=list)
     rows: list[dict[str, float]] = field(default_factory=list)
     distances: list[float] = field(default_factory=list)  # at each round's end
@@ -47,18 +48,30 @@ class Record:
     round_start: int = 0
     updates: int = 0  # for each critic
     settled: bool = False  # whether `policy` was within tolerance at its round's end
+    free: bool = False  # whether the last round let play cycle
     non_finite: bool = False
 
     def notes(self) -> dict[str, Any]:
         """All but the policies."""
         return {entry.name: getattr(self, entry.name) for entry in fields(self)[2:]}
 
-    def keep_snapshot(self, policy: Policy, most: int) -> None:
-        if not self.snapshots or self.episode - self.snapshot_episodes[-1] >= self.episode / (3 * most):
+    @property
+    def late_from(self) -> float:
+        """The episode after which training counts as late."""
+        return self.round_start if self.free else self.episode / 2
+
+    def keep_snapshot(self, policy: Policy, about: int) -> None:
+        if not self.snapshots or self.episode - self.snapshot_episodes[-1] >= (self.episode - self.late_from) / (
+            1.5 * about
+        ):
             self.snapshots.append(policy)
             self.snapshot_episodes.append(self.episode)
-        while self.snapshot_episodes[0] <= self.episode / 2:
+        while self.snapshot_episodes[0] <= self.late_from:
             del self.snapshots[0], self.snapshot_episodes[0]
+
+    @property
+    def is_far_off(self) -> bool:
+        return not self.settled and min(self.distances) > FAR_OFF
 
     def end_round(self, policy: Policy, distance: float, settled: bool) -> None:
         if not self.distances or (not settled, distance) < (not self.settled, min(self.distances)):

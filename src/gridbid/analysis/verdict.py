@@ -15,13 +15,15 @@ NEVER = 0.001  # a win rate
 
 
 def late(record: Record, column: str) -> np.ndarray:
-    """A column of the log over the second half of training."""
-    return np.array([row[column] for row in record.rows if column in row and row["episode"] > record.episode / 2])
+    """A column of the log over late training."""
+    return np.array([row[column] for row in record.rows if column in row and row["episode"] > record.late_from])
 
 
 def is_cycling(record: Record) -> bool:
     """Whether, late in training, the price still swings up and down and the gap does not fall."""
     prices, gaps = late(record, "price"), late(record, "nash_gap")
+    if record.distances and not record.is_far_off:
+        return False
     if len(gaps) < 2 or not np.isfinite(prices).all():
         return False
     first, second = np.array_split(gaps, 2)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gridbid.api.files import PathLike, open_run
+from gridbid.api.files import PathLike
 from gridbid.api.files import report as write_report
 from gridbid.errors import InputError
 from gridbid.outputs.progress import progress_bar
@@ -99,9 +99,8 @@ def collusion(
     from gridbid.outputs.collusion_report import collusion_page
     from gridbid.outputs.page import write_page
 
-    opened = run if isinstance(run, Run) else open_run(run)
+    opened = run if isinstance(run, Run) else Run(Path(run).expanduser().absolute())
     study = collusion_test.study_of(opened)
-    assert isinstance(opened, Run)
     folder, jobs = opened.folder / collusion_test.FOLDER, 2 * len(opened.summary["seeds"])
     with files.writing(folder):
         with _working("controls", jobs, workers, cluster, progress, "To go on, run it again.") as (executor, show):

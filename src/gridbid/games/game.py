@@ -32,7 +32,6 @@ class Game(eqx.Module):
     periods: eqx.AbstractVar[int]  # steps in an episode
     shares_rewards: ClassVar[bool] = False  # whether all agents always get the same reward
     ends_early: ClassVar[bool] = True  # whether an episode can end before `periods`
-    reward_bounds: ClassVar[tuple[float, float] | None] = None  # of one step, if known; value targets keep within them
 
     @abc.abstractmethod
     def reset(self, key: PRNGKeyArray) -> Any:
@@ -49,6 +48,10 @@ class Game(eqx.Module):
     def restart(self, state: Any, key: PRNGKeyArray) -> Any:
         """The first state of the episode that follows `state`."""
         return self.reset(key)
+
+    def reward_bounds(self) -> tuple[float, float] | None:
+        """Of one step, if known. Value targets are then kept within the possible returns."""
+        return None
 
     def measures(self, state: Any) -> dict[str, Array]:
         """Numbers, or one for each agent, whose means over evaluation steps go into the log and the outcome."""

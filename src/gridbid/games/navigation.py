@@ -28,17 +28,14 @@ class NavigationGame(GoalGame):
 
     spaces: Spaces
     settings: Navigation = eqx.field(static=True)
+    periods: int = eqx.field(static=True)
 
     def __init__(self, settings: Navigation) -> None:
         agents = settings.agents
         speed, span = np.full((agents, 2), SPEED), np.ones((agents, 4 * agents))
         self.spaces, self.settings = Spaces(-speed, speed, np.ones((agents, 2), bool), -span, span), settings
+        self.periods = settings.steps
 
-    @property
-    def periods(self) -> int:
-        return self.settings.steps
-
-    @property
     def reward_bounds(self) -> tuple[float, float]:
         agents = self.settings.agents
         return {"group_goal": (0, 1), "individual_sum": (0, agents), "distance": (-(8**0.5), 0)}[self.settings.reward]

@@ -137,7 +137,7 @@ class ActorCritic(Learner):
         weights, returns, rate = None, None, schedules.cosine(self.final_rate, progress)
         if priorities is not None and self.priority_exponents is not None:
             weights = importance_weights(priorities, schedules.linear(self.priority_exponents[1], 1, progress))
-        if (bounds := game.reward_bounds) is not None:
+        if (bounds := game.reward_bounds()) is not None:
             returns = tuple(
                 end / scale[0] / (1 - self.update.discount) for end in (min(bounds[0], 0), max(bounds[1], 0))
             )

@@ -61,6 +61,10 @@ class Learner(eqx.Module):
         """The learner for a further round, which is played if the gap is still falling."""
         return None
 
+    def free_round(self) -> Self | None:
+        """A round at steady steps. Shrinking steps freeze play that has no equilibrium to find; this lets it cycle."""
+        return None
+
     def after_evaluation(self, state: Any, shift: float) -> Any:
         """`shift` is the most that a mean action moved since the evaluation before, as a share of its range."""
         return state

@@ -61,6 +61,7 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
         first_spread=f32(0.3),
         last_spread=f32(last_spread),
         sharpening=f32(sharpening),
+        final_rate=f32(0),
         hidden=tuple(settings.hidden),
         batch_size=batch,
     )
@@ -81,7 +82,7 @@ def _actor_critic(settings: ActorCriticSettings, game: Game) -> ActorCritic:
         critic_hidden=tuple(settings.critic_hidden or settings.hidden),
     )
     capacity = min(settings.buffer_size, episodes * game.periods)
-    exponents = np.float32([settings.priority_exponent, settings.importance_exponent])
+    exponents = np.array([settings.priority_exponent, settings.importance_exponent], f32)
     update = Update(
         discount=f32(settings.discount),
         actor_rate=f32(settings.actor_rate),
@@ -124,7 +125,7 @@ def _unless_zero(value: float | None) -> np.float32 | None:
 def _tabular(settings: RothErevSettings | QLearningSettings, game: Game) -> Learner:
     episodes = np.int64(settings.episodes or -(-USUAL_TABULAR_PERIODS // game.periods))
     if isinstance(settings, RothErevSettings):
-        rule = np.float64([settings.recency, settings.experimentation, settings.temperature])
+        rule = np.array([settings.recency, settings.experimentation, settings.temperature])
         return RothErev(episodes, np.float64(1), settings.initial_propensity, 1, settings.levels, *rule)
-    rule = np.float64([settings.rate, settings.discount, settings.epsilon_decay, settings.final_epsilon])
+    rule = np.array([settings.rate, settings.discount, settings.epsilon_decay, settings.final_epsilon])
     return QLearning(episodes, np.float64(settings.price_band), 0.0, PRICE_BANDS, settings.levels, *rule)

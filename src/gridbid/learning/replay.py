@@ -32,7 +32,7 @@ class Replay(NamedTuple):
         """`like` has the shapes of one team's one step."""
         rows = jnp.asarray(np.zeros((capacity, teams, sum(leaf.size for leaf in jax.tree.leaves(like))), np.float32))
         priorities = Priorities.empty(capacity, (teams,)) if prioritized else None
-        return cls(rows, *jax.device_put([np.int64(0), np.int64(0)]), priorities)
+        return cls(rows, jax.device_put(np.int64(0)), jax.device_put(np.int64(0)), priorities)
 
     def add(self, episode: Any) -> "Replay":
         """Every leaf of `episode` starts with the axes [step, team]."""
@@ -59,8 +59,9 @@ class Replay(NamedTuple):
         parts = jnp.split(self.rows[rows, team], np.cumsum([leaf.size for leaf in leaves])[:-1], axis=-1)
         shaped = [part.reshape(*rows.shape, *leaf.shape) for part, leaf in zip(parts, leaves, strict=True)]
         exact = [jnp.issubdtype(leaf.dtype, jnp.floating) for leaf in leaves]
-        return structure.unflatten(
-            [part if keep else part.astype(leaf.dtype) for part, leaf, keep in zip(shaped, leaves, exact, strict=True)]
+        return jax.tree.unflatten(
+            structure,
+            [part if keep else part.astype(leaf.dtype) for part, leaf, keep in zip(shaped, leaves, exact, strict=True)],
         )
 
     @jax.jit

@@ -20,6 +20,7 @@ from gridbid.learning.update import ADAM
 
 SOFT_STEPS = 16
 WARM_UP = 0.02  # of a round, so that it does not begin by throwing away what the last one found
+FREE_EPISODES, FREE_SPREAD, FREE_RATE = 3000, 0.03, 3e-3
 WALL = 10  # pushes an output back into [-1, 1], where it has a gradient
 
 
@@ -39,6 +40,7 @@ class WhatIf(Learner):
     first_spread: Float[Array, ""]
     last_spread: Float[Array, ""]
     sharpening: Float[Array, ""]  # what a round does to `last_spread`
+    final_rate: Float[Array, ""]  # the share of `rate` left at a round's end
     hidden: tuple[int, ...] = eqx.field(static=True)
     batch_size: int = eqx.field(static=True)
 
@@ -73,6 +75,14 @@ class WhatIf(Learner):
             last_spread=now.last_spread * now.sharpening,
         )
 
+    def free_round(self) -> Self | None:
+        now = jax.tree.map(np.asarray, self)
+        if now.episodes + FREE_EPISODES > now.most_episodes:
+            return None
+        steady = dict.fromkeys(("first_spread", "last_spread"), np.float32(FREE_SPREAD))
+        span = {"first_episode": now.episodes, "episodes": now.episodes + FREE_EPISODES}
+        return dataclasses.replace(now, rate=np.float32(FREE_RATE), final_rate=np.float32(1), **steady, **span)
+
     def episode(self, game: Any, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         sample_key, trial_key = jax.random.split(key)
         progress = ((number - self.first_episode) / (self.episodes - self.first_episode)).astype(jnp.float32)
@@ -88,7 +98,7 @@ class WhatIf(Learner):
         direction, payoffs = self.direction(game, states, output, spread, trial_key)
         (slopes,) = backward(direction.reshape(len(output), -1, *output.shape[1:]).sum(axis=1) / self.batch_size)
         steps, adam = ADAM.update(slopes, state.adam)
-        rate = self.rate * jnp.minimum(1, progress / WARM_UP + 0.01) * schedules.cosine(0.0, progress)
+        rate = self.rate * jnp.minimum(1, progress / WARM_UP + 0.01) * schedules.cosine(self.final_rate, progress)
         failed = jnp.isnan(payoffs).any() & jnp.isfinite(output).all()
         return State(optax.tree.add_scale(state.actors, rate, steps), adam, state.scaling), Log.of(
             payoffs[..., 0], failed

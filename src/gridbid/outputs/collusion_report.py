@@ -45,7 +45,10 @@ def collusion_page(found: dict[str, Any]) -> Page:
     kinds = [verdict for verdict in MEANINGS if found["verdicts"][verdict]]
     with paper_style():
         plates = [_impulse_plate(next(seed for seed in seeds if seed["verdict"] == verdict)) for verdict in kinds]
-    index = "The profit index is 0 at the one-period Nash equilibrium and 1 at the cartel. Alone it proves nothing: untrained bidders score on it too."
+    index = (
+        "The profit index is 0 at the one-period Nash equilibrium and 1 at the cartel. "
+        "Alone it proves nothing: untrained bidders score on it too."
+    )
     caption = "A firm is tempted if its gain is above its tolerance. The net gain is discounted as in training."
     headers = ["Seed", "Firm", "Gain", "Later loss", "Net gain", "Tempted", "Punished", "Pays", "Play returns"]
     sections = [
@@ -74,5 +77,8 @@ def _impulse_plate(seed: dict[str, Any]) -> Plate:
     sheet.key("Undisturbed", **BENCHMARK)
     sheet.titles(list(PANELS.values()))
     sheet.label("Periods after the deviation", "")
-    caption = f"Seed {seed['seed']} ({seed['verdict'].replace('_', ' ')}): one firm plays its best one-period bid in period 0, and then its policy again."
+    caption = (
+        f"Seed {seed['seed']} ({seed['verdict'].replace('_', ' ')}): "
+        "one firm plays its best one-period bid in period 0, and then its policy again."
+    )
     return Plate(f"impulse_response_{seed['verdict']}", sheet.finish(), caption)

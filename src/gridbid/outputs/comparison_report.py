@@ -70,7 +70,7 @@ def comparison_page(comparison: Comparison) -> Page:
             "Runs",
             [
                 Table(
-                    "`gridbid report FOLDER` draws a variant's own report.",
+                    "To draw a variant's own report, run gridbid report on its folder.",
                     ["Variant", "Folder"],
                     [[v["name"], v["folder"]] for v in variants],
                     (0, 1),
@@ -78,7 +78,8 @@ def comparison_page(comparison: Comparison) -> Page:
             ],
         ),
     ]
-    subtitle = f"{counted(len(summary['variants']), 'variant')}, each retrained on the same {counted(len(variants[0]['seeds']), 'seed')} and draws."
+    seeds = counted(len(variants[0]["seeds"]), "seed")
+    subtitle = f"{counted(len(summary['variants']), 'variant')}, each retrained on the same {seeds} and draws."
     footer = "Money is per hour and prices are per MWh. The tables are also in tables/, as CSV, Markdown and LaTeX."
     return Page(summary["study"], subtitle, [*_findings(variants, measures[0]), *cautions], sections, footer)
 
@@ -116,7 +117,8 @@ def _monitor_table(variants: Sequence[dict[str, Any]]) -> Table | None:
 
 def _intervals_plate(variants: Sequence[dict[str, Any]], key: str) -> Plate:
     sheet = Sheet(height=0.34 * len(variants) + 0.3)
-    panel, dots = sheet.panels[0], {"marker": "o", "linestyle": "", "color": GREY, "markersize": 3.5}
+    panel = sheet.panels[0]
+    dots: dict[str, Any] = {"marker": "o", "linestyle": "", "color": GREY, "markersize": 3.5}
     for row, variant in enumerate(variants):
         for seed in variant["seeds"]:
             if seed[key] is not None:

@@ -28,8 +28,13 @@ def gap_text(outcome: dict[str, Any]) -> str:
 def interval_text(found: dict[str, Any], signed: bool = False) -> str:
     """A mean and the reach of its interval."""
     sign = "+" * (signed and (found["mean"] or 0) > 0)
-    reach = "" if found["low"] is None else f" ± {number(found['high'] - found['mean'], 2)}"
-    return f"{sign}{number(found['mean'], 3 if signed else 4)}{reach}"
+    mean, digits = found["mean"], 3 if signed else 4
+    if found["low"] is None:
+        return f"{sign}{number(mean, digits)}"
+    reach = found["high"] - mean
+    if reach > 0 and mean:
+        digits = min(digits, 2 + math.floor(math.log10(abs(mean))) - math.floor(math.log10(reach)))
+    return f"{sign}{number(mean, digits)} ± {number(reach, 2)}"
 
 
 def collusion_lines(found: dict[str, Any]) -> list[tuple[str, str]]:
@@ -46,7 +51,8 @@ def collusion_lines(found: dict[str, Any]) -> list[tuple[str, str]]:
             ("There is no profit index.", found["benchmarks"].get("refused", "A cartel earns no more than Nash.")),
         ]
     controls = [
-        f"With {name.replace('_', ' ')}: {'as this run has none, the same' if control['is_the_run_itself'] else interval_text(control['profit_index'])}."
+        f"With {name.replace('_', ' ')}: {interval_text(control['profit_index'])}"
+        + (" (the run itself)." if control["is_the_run_itself"] else ".")
         for name, control in found["controls"].items()
     ]
     return [*lines, (f"The profit index is {interval_text(found['profit_index'])}.", " ".join(controls))]

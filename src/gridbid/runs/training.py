@@ -11,7 +11,7 @@ import numpy as np
 from gridbid.analysis.record import Judge, Record
 from gridbid.errors import ClearingError, InputError
 from gridbid.games.game import Game
-from gridbid.learning.loop import Log, advance, seeded_key
+from gridbid.learning.loop import Learner, Log, advance, seeded_key
 from gridbid.learning.make import make_learner
 from gridbid.learning.policy import Policy
 from gridbid.study.learner import LearnerSettings
@@ -85,11 +85,18 @@ class Training:
         if not self.learner.has_rounds:
             record.policy, self.finished = policy, ends_round
         elif ends_round:
-            record.end_round(policy, *self.judge.distance(policy))
-            following = self.learner.next_round() if record.worth_another_round else None
+            following = None if record.free else self._following(policy)
             self.finished = following is None
             if following is not None:
                 self.learner, record.round_start = jax.device_put(following), record.episode
+
+    def _following(self, policy: Policy) -> Learner | None:
+        self.record.end_round(policy, *self.judge.distance(policy))
+        if self.record.worth_another_round:
+            return self.learner.next_round()
+        free = self.learner.free_round() if self.record.is_far_off else None
+        self.record.free = free is not None
+        return free
 
     def _policy(self) -> Policy:
         """A copy, since the next block overwrites the state in place."""

@@ -85,7 +85,7 @@ class ActorCriticSettings(Settings):
     """The same at the end."""
     noise_hold: Share = 0.1
     """The share of the episodes before the noise starts to fall."""
-    noise_decay: Share = 0.6
+    noise_decay: NonNegative = 0.6
     """The share of the episodes over which it falls."""
     noise_shape: Literal["linear", "geometric"] = "geometric"
     """How it falls."""

@@ -83,7 +83,7 @@ def _kind(given: Any) -> str:
     if not isinstance(given, Mapping):
         return "<list>" if isinstance(given, list | tuple) else "<number>"
     # Nearest by keys, so that a misspelt key is reported against the form that was meant.
-    forms = {"<cycle>": Cycle, "<uniform>": Uniform, "<file>": SeriesFile}
+    forms: dict[str, type[Settings]] = {"<cycle>": Cycle, "<uniform>": Uniform, "<file>": SeriesFile}
     stems = {str(key)[:3].lower() for key in given}
     return max(forms, key=lambda tag: len(stems & {key[:3] for key in forms[tag].model_fields}) + (tag[1:-1] in given))
 

@@ -21,7 +21,7 @@ from gridbid.games.market.settlement import Ledger, settle
 
 class MarketState(NamedTuple):
     moment: Moment
-    last: Memory
+    last: Any  # a Memory; None where only payoffs are wanted
     basis: Any  # the network solver's warm start
 
 

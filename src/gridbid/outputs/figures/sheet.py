@@ -31,7 +31,7 @@ class PlainNumbers(Formatter):
         return self.fix_minus(f"{value + 0.0:,.10f}".rstrip("0").rstrip(".") if plain else f"{value:.6g}")
 
     def format_ticks(self, values: list[float]) -> list[str]:
-        step = np.abs(np.diff(values)).min(initial=np.inf) if len(values) > 1 else 0
+        step = np.abs(np.diff(values)).min() if len(values) > 1 else 0
         return [self(0 if abs(value) < 1e-6 * step else value) for value in values]
 
 

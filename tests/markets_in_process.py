@@ -1,0 +1,30 @@
+"""Markets built in the test's own process, for tests of their parts."""
+
+import jax
+import numpy as np
+
+from gridbid.analysis.outcome import Scorer, Tolerance
+from gridbid.analysis.play import Schedule, Strategy
+from gridbid.games.market.setup import make_game
+from gridbid.runs.build import build_market
+from gridbid.study.loading import load_study
+
+QUIET = {"progress": False, "report": False}
+
+
+def scorer_of(study, changes=None, features=()):
+    model = build_market(load_study(study, changes))
+    return Scorer(make_game(model, features, slots=3), model.names, Tolerance(0.01, 0.001))
+
+
+def fixed(bids):
+    """`bids` has a row, or a number, for each firm."""
+    bids = np.array(bids, float)
+    return Strategy(Schedule(bids.reshape(1, len(bids), -1)))
+
+
+_round = jax.jit(lambda game, actions: game.auction(game.opening, game.bids(actions)))
+
+
+def first_round(game, bids):
+    return jax.tree.map(np.asarray, _round(game, fixed(bids).policy.bids[0]))

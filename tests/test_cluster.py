@@ -1,0 +1,54 @@
+"""Training on a real Dask scheduler with two workers, all on loopback."""
+
+import subprocess
+import sys
+import threading
+import time
+
+import distributed
+import pytest
+from markets_in_process import QUIET
+
+import gridbid
+
+CHANGES = {"learner.algorithm": "ddpg", "learner.episodes": 1000}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, processes=False, protocol="tcp"
+    ) as local:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address, "--host", "127.0.0.1"]
+        folders = [tmp_path / f"worker-{number}" for number in range(2)]
+        workers = []
+        for folder in folders:
+            folder.mkdir()
+            options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--name", folder.name]
+            workers.append(subprocess.Popen([*command, *options], cwd=folder))
+        try:
+            local.wait_for_workers(2, timeout=60)
+            yield local, workers, folders
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster):
+    local, workers, folders = cluster
+    killed = threading.Event()
+
+    def kill_one_at_work():
+        for _ in range(2400):
+            busy = {state.name: len(state.processing) for state in list(local.scheduler.workers.values())}
+            if busy.get("worker-0") and busy.get("worker-1"):
+                workers[0].kill()
+                return killed.set()
+            time.sleep(0.05)
+
+    threading.Thread(target=kill_one_at_work, daemon=True).start()
+    there = gridbid.train("supply-functions", "there", seeds=3, set=CHANGES, cluster=local.scheduler_address, **QUIET)
+    here = gridbid.train("supply-functions", "here", seeds=3, set=CHANGES, **QUIET)
+    assert killed.is_set() and there.summary == here.summary and there.training.equals(here.training)
+    assert not any(list(folder.iterdir()) for folder in folders)

@@ -1,0 +1,52 @@
+"""`solve`, against closed forms and published equilibria."""
+
+import pytest
+
+import gridbid
+
+
+@pytest.mark.parametrize(
+    ("bidding", "price"),
+    [({"form": "intercept", "range": [0, 80]}, 580 / 13), ({"form": "slope", "range": [0.5, 6]}, 45.630179)],
+)
+def test_supply_functions(bidding, price):
+    solution = gridbid.solve("supply-functions", set={"market.bidding": bidding})
+    assert solution["price"] == pytest.approx(price, rel=1e-4) and solution["nash_gap_percent"] < 1e-4
+    assert len(solution["equilibria"]) == 1 and not solution["mixed"]
+    assert (solution["competitive"]["price"], solution["cartel"]["price"]) == pytest.approx((40, 460 / 7), rel=1e-4)
+
+
+def test_three_bus():
+    solution = gridbid.solve("three-bus")
+    assert solution["bids"] == pytest.approx({"G1": 20.29267, "G2": 22.98388}, abs=2e-3)
+    assert solution["cartel"]["profit"] == pytest.approx(3354.293458, rel=1e-5)
+
+
+def test_both_equilibria_of_a_pivotal_pair_are_listed():
+    equilibria = gridbid.solve("pivotal")["equilibria"]
+    assert sorted(found["profits"]["G1"] for found in equilibria) == pytest.approx([4000, 8000])
+
+
+def test_each_period_is_solved_by_itself():
+    solution = gridbid.solve("bertrand", set={"market.demand.0.load": [80, 280, 80]})
+    assert solution.periods["price"].tolist() == pytest.approx([30, 100, 30], abs=1e-3)
+
+
+def test_a_mixed_equilibrium():
+    solution = gridbid.solve("pivotal", set={"market.pricing": "pay_as_bid"})
+    assert solution["mixed"] and solution["price"] == pytest.approx(220 / 3, rel=0.02)
+    assert solution["nash_gap_percent"] < 2.5
+
+
+@pytest.mark.parametrize(
+    ("study", "changes", "words"),
+    [
+        ("private-costs", {}, "random costs"),
+        ("five-units", {"market.hide_load": True}, "hide_load"),
+        ("pivotal", {"market.generators.*.strategic": False}, "no generator is strategic"),
+        ("navigation", {}, "no `market`"),
+    ],
+)
+def test_refusals(study, changes, words):
+    with pytest.raises(gridbid.InputError, match=words):
+        gridbid.solve(study, set=changes)
