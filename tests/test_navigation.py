@@ -97,11 +97,11 @@ def test_a_relabelled_step_is_one_that_the_game_itself_would_give(played):
 
 
 def test_two_agents_learn_the_sparse_task_and_get_a_report():
-    changes = {"navigation.agents": 2, "learner.episodes": 4000}
+    changes = {"navigation.agents": 2, "learner.episodes": 7000}
     run = gridbid.train("navigation", "run", seeds=1, set=changes, progress=False)
     (outcome,) = run.summary["seeds"]
     assert outcome["success_rate"] > 0.9 and outcome["untrained"]["success_rate"] < 0.05
-    assert min(outcome["coverage"].values()) > 0.5 and outcome["updates"] == 4000 - 8
+    assert min(outcome["coverage"].values()) > 0.5 and outcome["updates"] == 7000 - 8
     page = (run.folder / "report.html").read_text(encoding="utf-8")
     assert all(
         f'id="{name}"' in page for name in ("training_steps_at_goal", "training_coverage", "trajectories", "animation")

@@ -81,7 +81,9 @@ def test_clearing_is_optimal_and_its_price_is_the_lowest_that_clears(segments, s
 
     if segments < 100:  # HiGHS's quadratic solver is slow on more
         none = np.zeros(0, int)
-        optimum = Oracle(market, Lines(*[none] * 6), Links(*[none] * 6), np.zeros(segments, int)).solve()
+        optimum = Oracle(
+            market, Lines(*[none] * 6), Links(none, none, *[np.zeros(0)] * 4), np.zeros(segments, int)
+        ).solve()
         cost = ((price + slope * accepted / 2) * accepted).sum() + CAP * cleared.unserved - FLOOR * cleared.curtailed
         assert cost[0] == pytest.approx(optimum.cost, rel=1e-6, abs=1e-3)
 

@@ -59,7 +59,7 @@ def altered(trained, tmp_path):
         logs = dict.fromkeys(range(len(seeds)), run.training.loc[0])
         pd.concat(logs, names=["seed"]).to_csv(folder / "training.csv")
         (folder / "summary.json").write_text(json.dumps(run.summary | summarise(outcomes) | summary))
-        (folder / "game.json").write_text(json.dumps(run.market | dict(market)))
+        (folder / "game.json").write_text(json.dumps(run.game | dict(market)))
         return Run(folder)
 
     return alter

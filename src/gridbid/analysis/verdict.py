@@ -52,8 +52,13 @@ def diagnose(
     """The known failures, by name. High bids and idle units are failures only if someone could do better."""
     found = []
     if record.non_finite:
-        found.append(("non_finite", f"Weights became NaN or infinite by episode {record.episode}; the last finite "
-                      "policy is reported.", "Lower learner.actor_rate and any critic_rate."))  # fmt: skip
+        found.append(
+            (
+                "non_finite",
+                f"Weights became NaN or infinite by episode {record.episode}; the last finite policy is reported.",
+                "Lower learner.actor_rate and any critic_rate.",
+            )
+        )
     gains, allowed = outcome["gains"], outcome["tolerances"]
     at_cap = all(
         outcome["bids"][name] >= high - 2 * RANGE_EDGE * (high - low) for name, (low, high) in bid_ranges.items()
@@ -68,14 +73,24 @@ def diagnose(
         )
     runs = {owners[name] for name in bid_ranges if outcome["win_rates"][name] > NEVER}
     if idle := [firm for firm in gains if firm not in runs and gains[firm] > allowed[firm]]:
-        found.append(("never_wins", f"{_listed(idle)} never ran, though a lower bid would pay.",
-                      f"{explore} Or set market.priority_share, which changes the game."))  # fmt: skip
+        found.append(
+            (
+                "never_wins",
+                f"{_listed(idle)} never ran, though a lower bid would pay.",
+                f"{explore} Or set market.priority_share, which changes the game.",
+            )
+        )
     if isinstance(learner, ActorCriticSettings) and not outcome["equilibrium"]:
         if not record.updates:
             found.append(("critic_not_learning", "No critic was ever updated.", "Raise learner.episodes."))
         elif stuck := [firm for firm in gains if gains[firm] > allowed[firm] and _loss_stays_high(record, firm)]:
-            found.append(("critic_not_learning", f"The critic loss of {_listed(stuck)} ended no lower than it began.",
-                          "Lower learner.discount, or change learner.critic_rate and learner.reward_scale."))  # fmt: skip
+            found.append(
+                (
+                    "critic_not_learning",
+                    f"The critic loss of {_listed(stuck)} ended no lower than it began.",
+                    "Lower learner.discount, or change learner.critic_rate and learner.reward_scale.",
+                )
+            )
     return [{"name": name, "finding": finding, "advice": advice} for name, finding, advice in found]
 
 

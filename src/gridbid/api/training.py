@@ -37,12 +37,14 @@ def train(
 ) -> Run:
     """Train seeds 0 to `seeds` - 1 (4 if left out), check each, and write a run folder. `study` may be a Game."""
     loaded = load_study(study, set)
+    plan = make_plan(loaded)
+    seed_count(None, seeds)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to go on with.")
     folder = default_folder(loaded.source) if out is None else Path(out).expanduser()
     if not resume and not files.is_vacant(folder):
         raise InputError(f"{folder} already exists. Choose another --out, or add --resume to go on with a run there.")
-    order = Order(make_plan(loaded), folder, seed_count(folder, seeds))
+    order = Order(plan, folder, seed_count(folder, seeds))
     with _working(loaded.source, order.seeds + 1, workers, cluster, progress, resume_hint(folder)) as (executor, show):
         failures = train_runs([order], executor, show)
     if failures:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
+
+from gridbid.learning.affine import affine
 
 
 class Layer(NamedTuple):
@@ -29,7 +30,7 @@ class Critic(NamedTuple):
     ) -> Array:
         first, second, *rest = self.layers
         observation, action = (part.reshape(len(part), part.shape[1] * part.shape[2]) for part in (observation, action))
-        joined = _affine(second, jax.nn.relu(_affine(first, observation))) + _times(action, self.action_weight)
+        joined = _affine(second, jax.nn.relu(_affine(first, observation))) + affine(action, self.action_weight, None)
         return forward(tuple(rest), jax.nn.relu(joined))[:, 0]
 
 
@@ -43,7 +44,7 @@ class SymmetricCritic(NamedTuple):
     def __call__(
         self, observation: Float[Array, "batch member feature"], action: Float[Array, "batch member slot"]
     ) -> Array:
-        encoded = jax.nn.relu(_affine(self.encoder[0], observation) + _times(action, self.action_weight))
+        encoded = jax.nn.relu(_affine(self.encoder[0], observation) + affine(action, self.action_weight, None))
         for layer in self.encoder[1:]:
             encoded = jax.nn.relu(_affine(layer, encoded))
         return forward(self.head, encoded.mean(axis=1))[:, 0]
@@ -89,23 +90,5 @@ def forward(network: Network, inputs: Float[Array, "*batch inputs"]) -> Float[Ar
 def _affine(layer: Layer, inputs: Array) -> Array:
     """A stacked layer has one copy for each agent, along the inputs' last axis but one."""
     if layer.weight.ndim == 2:
-        return _times(inputs, layer.weight) + layer.bias
-    return jax.vmap(_times, (-2, 0), -2)(inputs, layer.weight) + layer.bias
-
-
-@jax.custom_vjp
-def _times(inputs: Array, weight: Array) -> Array:
-    return inputs @ weight
-
-
-def _times_backward(saved: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
-    """On a CPU, XLA folds a transpose into its product, which then runs at a third of the speed. Barriers stop that."""
-    inputs, weight = saved
-    rows, slopes = inputs.reshape(slope.size // slope.shape[-1], inputs.shape[-1]), slope.reshape(-1, slope.shape[-1])
-    apart = lax.optimization_barrier
-    if len(rows) > len(weight):
-        return (slopes @ apart(weight.T)).reshape(inputs.shape), rows.T @ slopes
-    return apart(apart(weight @ apart(slopes.T)).T).reshape(inputs.shape), apart(rows.T) @ slopes
-
-
-_times.defvjp(lambda inputs, weight: (inputs @ weight, (inputs, weight)), _times_backward)
+        return affine(inputs, *layer)
+    return jax.vmap(affine, (-2, 0, 0), -2)(inputs, *layer)

@@ -1,7 +1,6 @@
 """Training seeds into run folders. Only this process writes; workers need no disk."""
 
 import contextlib
-import itertools
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -31,9 +30,17 @@ class Order(NamedTuple):
 
 
 def default_folder(source: str) -> Path:
-    stem = Path("runs") / f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}"
-    numbered = (stem.with_name(f"{stem.name}-{number}") for number in itertools.count(2))
-    return next(path for path in itertools.chain([stem], numbered) if not path.exists())
+    """Made at once, so that two runs started in the same second get one each."""
+    stem, number = f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    while True:
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+            return folder
+        except FileExistsError:
+            number += 1
+        except OSError as error:
+            raise InputError(f"{folder} cannot be made: {error.strerror}. Name a folder with --out.") from None
 
 
 def seed_count(folder: Path | None, asked: int | None) -> int:

@@ -24,7 +24,12 @@ Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, str_strip_whitespace=True, use_attribute_docstrings=True, defer_build=True
+        frozen=True,
+        validate_default=True,
+        allow_inf_nan=False,
+        str_strip_whitespace=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
     @model_validator(mode="before")
