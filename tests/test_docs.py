@@ -1,0 +1,64 @@
+"""The manual's examples run, and say what it says of them."""
+
+import json
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gridbid.runs.plan import make_plan
+from gridbid.study.loading import load_study
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["docs/commands.md", "docs/own-game.md"])
+def test_python_examples(page):
+    (example,) = blocks(page, "python")
+    Path("example.py").write_text(example, encoding="utf-8")
+    assert "assert" in example and subprocess.run([sys.executable, "example.py"]).returncode == 0
+
+
+def test_study_examples():
+    firms = []
+    for example in blocks("docs/studies.md", "yaml"):
+        Path("example.yaml").write_text(example, encoding="utf-8")
+        firms.append(make_plan(load_study("example.yaml")).game["firms"])
+    assert firms == [("North", "Gas2"), ("G1", "G2", "G3", "G4", "G5")]
+
+
+def test_the_market_design_tutorial():
+    for study in blocks("docs/market-design.md", "yaml"):
+        Path(study.splitlines()[0].removeprefix("# ")).write_text(study, encoding="utf-8")
+    command = [sys.executable, "-m", *shlex.split(blocks("docs/market-design.md", "sh")[0]), "--seeds", "2", "--json"]
+    uniform, as_bid, contracted, nodal = json.loads(subprocess.check_output(command))["variants"]
+    # Each firm's first-order condition is p - a = (0.1 + 1/30) q, and demand is 1000 - 10 p.
+    assert uniform["price"]["mean"] == pytest.approx((1000 + 7.5 * 70) / 32.5, rel=1e-3)
+    assert contracted["price"]["mean"] == pytest.approx((1000 + 7.5 * 60) / 32.5, rel=1e-3)
+    assert nodal["difference"]["price"]["mean"] > 1 and nodal["seeds"][0]["flows"] == pytest.approx(
+        {"North-Town": 120}, rel=0.02
+    )
+    assert as_bid["seeds"][0]["bids"]["Remote"] > uniform["seeds"][0]["bids"]["Remote"] + 1
+
+
+def test_the_settings_page_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_settings.py"))["settings_page"]()
+    assert page == (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.is_file(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
