@@ -19,7 +19,7 @@ class ClearingError(GridbidError, RuntimeError):
 def suggest(word: object, choices: Iterable[object], most: int = 25) -> str:
     """Name the choice nearest to a mistyped word, or list the choices."""
     names = {str(choice).casefold(): str(choice) for choice in choices}
-    if near := difflib.get_close_matches(str(word).casefold(), names, n=1):
+    if near := difflib.get_close_matches(str(word).casefold(), names, n=1, cutoff=0.66):
         return f"Did you mean '{names[near[0]]}'?"
     listed = list(names.values())
     return f"Choose from: {', '.join(listed[:most])}{', ...' if len(listed) > most else '.'}"

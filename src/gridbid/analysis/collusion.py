@@ -11,7 +11,7 @@ MEANINGS = {
     "collusion": "Every firm that could gain in one period is punished, loses by it, and play then returns.",
     "market_power": "No firm gains by deviating for one period, so these prices need no threat to hold them up.",
     "failed_learning": "A firm gains by deviating even after its rivals' answer: it has not learned its best bid.",
-    "inconclusive": "Deviating does not pay, but rivals do not punish and return, or profit is not above Nash.",
+    "inconclusive": "Play cycles or needs mixed bids, or it is held up by something other than passing punishment.",
 }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gridbid.analysis.seeds import Outcome, distinct
+from gridbid.analysis.seeds import Outcome, distinct, limits_met
 from gridbid.analysis.statistics import excludes_zero, interval, paired_difference
 
 FEWEST_SEEDS = 5
@@ -31,9 +31,7 @@ def compare(variants: Sequence[dict[str, Any]]) -> dict[str, Any]:
     for variant in variants:
         entry = dict(variant)
         if "error" not in variant:
-            values, base = (
-                {key: [seed[key] for seed in v["seeds"]] for key in measures} for v in (variant, trained[0])
-            )
+            values, base = ({key: _values(v, key, trained[0]) for key in measures} for v in (variant, trained[0]))
             entry |= {key: interval(values[key]) for key in measures}
             if variant is not trained[0]:
                 entry["difference"] = {key: paired_difference(values[key], base[key]) for key in measures}
@@ -42,6 +40,14 @@ def compare(variants: Sequence[dict[str, Any]]) -> dict[str, Any]:
         compared.append(entry)
     baseline = trained[0]["name"] if trained else None
     return {"measures": measures, "baseline": baseline, "cautions": _cautions(compared, measures), "variants": compared}
+
+
+def _values(variant: dict[str, Any], key: str, baseline: dict[str, Any]) -> list[Any]:
+    """A run values inelastic load at its own price cap. Here all take the baseline's, or a higher cap would add welfare."""
+    if key in ("consumer_surplus", "welfare"):
+        dearer = variant["price_cap"] - baseline["price_cap"]
+        return [seed[key] - dearer * seed["load_served"] for seed in variant["seeds"]]
+    return [seed[key] for seed in variant["seeds"]]
 
 
 def _cautions(variants: Sequence[dict[str, Any]], measures: Sequence[str]) -> list[str]:
@@ -55,7 +61,7 @@ def _cautions(variants: Sequence[dict[str, Any]], measures: Sequence[str]) -> li
         if "error" in variant:
             found.append(f"{name} failed: {variant['error']}")
             continue
-        found += [f"{name}: {text}" for text in _unsettled(variant["seeds"])]
+        found += [f"{name}: {text}" for text in _unsettled(variant["seeds"]) + limits_met(variant["seeds"])]
         change = variant.get("difference", {}).get(measures[0])
         if change and change["low"] is not None and change["high"] > change["low"] and not excludes_zero(change):
             found.append(f"{name}: these seeds cannot tell its {MEASURES[measures[0]].lower()} from the baseline's.")
@@ -68,5 +74,5 @@ def _unsettled(seeds: Sequence[Outcome]) -> list[str]:
         if verdict in verdicts:
             found.append(f"no equilibrium in {verdicts.count(verdict)} of {len(seeds)} seeds, which {what}.")
     if len(groups := distinct([seed for seed in seeds if seed.get("equilibrium")])) > 1:
-        found.append(f"its seeds reach {len(groups)} different equilibria, so its mean is none of them.")
+        found.append(f"its seeds reach {len(groups)} equilibria that differ in price or in who earns what.")
     return found

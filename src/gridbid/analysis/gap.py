@@ -48,6 +48,16 @@ def search_is_exact(game: MarketGame) -> bool:
     return market.grid is None and not game.sloped_offers and market.slots.mask.shape[1] == 1 and one_piece_each
 
 
+def may_miss_a_peak(game: MarketGame) -> bool:
+    """Matching a rival's offer exactly is not tried. It beats both sides only if a tie is shared and cost is convex."""
+    market = game.market
+    convex = (
+        np.asarray(market.scenario.cost_quadratic.most)[np.asarray(market.fleet.strategic)].any()
+        or market.pieces.rise.any()
+    )
+    return not search_is_exact(game) or (bool(convex) and not game.rules.random_ties)
+
+
 def world_count(game: MarketGame, effort: Effort) -> int:
     if not hides_something(game):
         return 1

@@ -131,6 +131,7 @@ class Scorer(NamedTuple):
             "profit": float(profits[: len(self.game.spaces.action_mask)].sum()),
             "cost": float(mean.cost),
             "served": float(mean.served),
+            "load_served": float(mean.load_served),
             "unserved": float(mean.unserved),
             "curtailed": float(mean.curtailed),
             "periods": periods,
@@ -150,7 +151,7 @@ class Scorer(NamedTuple):
         profit = self.by_firm(mean.spot_profit + mean.contract)[:agents].sum()
         unsampled = 1.0 if self.is_random or self.game.hides_payoffs else 1 - count / periods
         error = gains.sum(axis=1).std(ddof=1) * (unsampled / count) ** 0.5 if unsampled and count > 1 else None
-        kind = "lower_bound" if not gap.search_is_exact(self.game) else "estimated" if unsampled else "exact"
+        kind = "lower_bound" if gap.may_miss_a_peak(self.game) else "estimated" if unsampled else "exact"
         worst = int((by_firm / np.maximum(allowed, 1e-300)).argmax()) if total > 0 else None
         period = None if worst is None else int(sampled_periods[gains[:, worst].argmax()])
         return {

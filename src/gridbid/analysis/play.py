@@ -14,8 +14,7 @@ from jaxtyping import Array, Bool, Float
 
 from gridbid.analysis.monitor import SAME_PRICE, Watch, watch
 from gridbid.errors import ClearingError
-from gridbid.games.market.bid_forms import BID_FORMS
-from gridbid.games.market.bidding import by_piece, capped, piece_costs
+from gridbid.games.market.bidding import by_piece, capped, piece_costs, price_line
 from gridbid.games.market.conditions import Moment, pick
 from gridbid.games.market.game import MarketGame, MarketState, Round
 from gridbid.games.market.observation import Memory
@@ -63,6 +62,7 @@ class Books(NamedTuple):
     flows: Float[Array, "line"]
     load: Float[Array, ""]
     served: Float[Array, ""]
+    load_served: Float[Array, ""]
     unserved: Float[Array, ""]
     curtailed: Float[Array, ""]
     cost: Float[Array, ""]
@@ -160,7 +160,6 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
     market, now, (offers, cleared, ledger, _) = game.market, game.conditions(state), played
     fleet, generators = market.fleet, len(market.fleet.bus)
     bids, cost = game.bids(actions), piece_costs(market, now)
-    at_zero, at_one = (BID_FORMS[game.rules.form].offer(jnp.full_like(cost.first, x), cost)[0] for x in (0.0, 1.0))
 
     pieces = len(cost.first)
     asked = (offers.price + offers.slope * cleared.accepted)[:pieces]
@@ -172,6 +171,7 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
     at_edge = fleet.strategic & (
         jnp.minimum(bids - low, high - capped(market, game.rules, now, bids)) <= RANGE_EDGE * (high - low)
     )
+    at_edge |= fleet.strategic & ~fleet.responsive
     books = Books(
         bids=capped(market, game.rules, now, bids),
         dispatch=ledger.dispatch,
@@ -187,12 +187,13 @@ def _record(game: MarketGame, state: MarketState, actions: Array, played: Round)
         curtailed=cleared.curtailed.sum(),
         cost=ledger.cost.sum(),
         payments=ledger.payments,
-        revenue=ledger.revenue.sum(),
+        revenue=ledger.revenue.sum() + ledger.injections,
+        load_served=ledger.load_served,
         value=ledger.value,
         bid_bound=(sets_price & at_edge).any() * 1.0,
         watch=watch(game, now, cost, played),
     )
-    line = jnp.stack([at_zero, at_one - at_zero])[:, :generators]
+    line = jnp.stack(price_line(game.rules, cost))[:, :generators]
     return Period(
         state.moment,
         state.last,

@@ -107,7 +107,7 @@ def _score(scorer: Scorer, draws: np.ndarray, gains: np.ndarray, mixed_share: fl
     outcome: Outcome = scored.outcome
     if mixed_share:
         outcome |= scorer.describe_gap(scored.played.mean, gains, np.arange(length), length)
-        kind = "estimated" if gap.search_is_exact(scorer.game) else "lower_bound"
+        kind = "lower_bound" if gap.may_miss_a_peak(scorer.game) else "estimated"
         outcome |= {"nash_gap_kind": kind, "nash_gap_error": None}
         scored = scored._replace(gains=gains)
     outcome |= {"mixed": mixed_share > 0, "mixed_share": mixed_share}

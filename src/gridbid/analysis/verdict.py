@@ -120,13 +120,18 @@ def verdict(outcome: Outcome, record: Record, cycling: bool, learner: LearnerSet
     cause = (
         f"{firm} could gain {outcome['gains'][firm]:.4g} an hour; its tolerance is {outcome['tolerances'][firm]:.3g}."
     )
-    gaps = np.array(record.distances) if record.distances else late(record, "nash_gap")
+    gaps = np.array(record.distances) if len(record.distances) > 1 else late(record, "nash_gap")
     if outcome["diagnoses"]:
         cause, advice = f"{cause} {outcome['diagnoses'][0]['finding']}", outcome["diagnoses"][0]["advice"]
     elif getattr(learner, "discount", 0) > 0:
         advice = "With a discount, firms may forgo such gains for later ones. Compare learner.discount=0."
-    elif len(gaps) < 2 or gaps[-1] < STILL_FALLING * gaps[:-1].min():
-        cause, advice = f"{cause} The gap was still falling.", f"Raise learner.episodes above {record.episode}."
+    elif len(record.distances) == 1 or len(gaps) < 2:
+        advice = f"Training was short. Start a run with learner.episodes well above {record.episode}."
+    elif gaps[-1] < STILL_FALLING * gaps[:-1].min():
+        cause, advice = (
+            f"{cause} The gap was still falling.",
+            f"Start a run with learner.episodes above {record.episode}.",
+        )
     elif isinstance(learner, WhatIfSettings):
         cause = f"{cause} The gap had stopped falling."
         advice = "Some periods may have no pure equilibrium: `gridbid solve` tells. Or raise learner.batch_size."

@@ -26,7 +26,7 @@ def clear(
     loaded = load_market_study(study, set)
     model = build_market(loaded, calm=True)
     result = _run("clear", Setting.of(loaded, model), None if bids is None else _in_slots(bids, model), gap)
-    return Outcome(result.outcome, result.periods)
+    return Outcome(result.outcome | {"draws": "middle" if model.is_calmed else None}, result.periods)
 
 
 def _in_slots(bids: Any, model: MarketModel) -> np.ndarray:
@@ -36,7 +36,10 @@ def _in_slots(bids: Any, model: MarketModel) -> np.ndarray:
         for index in np.flatnonzero(fleet.strategic)
     }
     by_name = hasattr(bids, "keys") and all(name in bids for name in bidders)
-    if len(bids) != len(bidders) or (isinstance(bids, Mapping) and not by_name):
+    labelled = hasattr(bids, "keys") and any(isinstance(label, str) for label in bids.keys())  # noqa: SIM118
+    if isinstance(bids, str):
+        raise InputError(f"bids should be a list of numbers, not the text {bids!r}.")
+    if len(bids) != len(bidders) or (labelled and not by_name):
         raise InputError(
             f"--bids has {len(bids)} bids, but needs one for each of {len(bidders)} strategic generators, in order: "
             f"{', '.join(list(bidders)[:20])}{', ...' * (len(bidders) > 20)}"
@@ -53,14 +56,15 @@ def _in_slots(bids: Any, model: MarketModel) -> np.ndarray:
 
 
 def solve(study: Source, *, set: Overrides = None) -> Outcome:
-    """An equilibrium of each period, without noise. Its summary also has `equilibria`, `competitive` and `cartel`."""
+    """An equilibrium of each period. Its summary also has `equilibria`, `competitive` and `cartel`."""
     loaded = load_market_study(study, set)
-    setting = solvable(loaded, build_market(loaded))
+    model = build_market(loaded)
+    setting = solvable(loaded, model)
     try:
         result = _run("solve", setting, SOLVE_SECONDS)
     except InputError as error:
         raise InputError(f"{loaded.source}: {error}") from None
-    return Outcome(result.outcome, result.periods)
+    return Outcome(result.outcome | {"draws": "sample" if model.has_draws else None}, result.periods)
 
 
 def _run(task: str, *arguments: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from gridbid.api.files import PathLike
 from gridbid.api.files import report as write_report
 from gridbid.errors import InputError
+from gridbid.outputs.comparison_tables import write_tables
 from gridbid.outputs.progress import progress_bar
 from gridbid.runs import collusion as collusion_test
 from gridbid.runs import folder as files
@@ -86,6 +87,8 @@ def compare(
     comparison = Comparison(folder.absolute())
     if report:
         write_report(comparison)
+    else:
+        write_tables(comparison)
     return comparison
 
 

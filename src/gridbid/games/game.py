@@ -4,7 +4,6 @@ import abc
 from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
-import jax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 
@@ -92,6 +91,11 @@ class WhatIfGame(Game):
     def resting(self, state: Any) -> Float[Array, "agent slot"]:
         """What an agent does when nothing nearby earns it more or less."""
 
+    @abc.abstractmethod
+    def cliffs(self, state: Any, actions: Float[Array, "agent slot"]) -> Float[Array, "agent 2 slot"]:
+        """For each slot, the nearest actions below and above at which its payoff may drop; infinite if none."""
+
+    @abc.abstractmethod
     def what_if(
         self,
         states: Any,
@@ -100,9 +104,3 @@ class WhatIfGame(Game):
         trials: Float[Array, "state deviator trial slot"],
     ) -> Float[Array, "state deviator trial"]:
         """Each deviator's payoff from each trial, while the others keep to `actions`."""
-
-        def payoff(state: Any, actions: Array, agent: Array, trial: Array) -> Array:
-            return self.payoffs(state, actions.at[agent].set(trial))[agent]
-
-        over_trials = jax.vmap(payoff, (None, None, None, 0))
-        return jax.vmap(jax.vmap(over_trials, (None, None, 0, 0)))(states, actions, deviators, trials)

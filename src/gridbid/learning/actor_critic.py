@@ -139,7 +139,8 @@ class ActorCritic(Learner):
             weights = importance_weights(priorities, schedules.linear(self.priority_exponents[1], 1, progress))
         if (bounds := game.reward_bounds()) is not None:
             returns = tuple(
-                end / scale[0] / (1 - self.update.discount) for end in (min(bounds[0], 0), max(bounds[1], 0))
+                end / scale[: None if self.update.critic_each else 1] / (1 - self.update.discount)
+                for end in (min(bounds[0], 0), max(bounds[1], 0))
             )
 
         own, learned = lax.scan(

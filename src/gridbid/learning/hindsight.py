@@ -29,8 +29,8 @@ def relabelled(
             return jax.tree.map(lambda new, old: jnp.where(chance[1] < share, new, old), *pairs)
 
         before, after = moved(step.observation), moved(step.next_observation)
-        return step._replace(
-            observation=game.observe(before), reward=game.rewards(after), next_observation=game.observe(after)
-        )
+        # Whatever else the step earned or cost stays as it was.
+        reward = step.reward + (game.rewards(after) - game.rewards(step.next_observation))
+        return step._replace(observation=game.observe(before), reward=reward, next_observation=game.observe(after))
 
     return jax.vmap(one)(stored, later, chance)

@@ -9,7 +9,7 @@ from gridbid.learning.loop import Learner
 from gridbid.learning.rollout import Exploration
 from gridbid.learning.tabular import QLearning, RothErev
 from gridbid.learning.teams import Teams
-from gridbid.learning.trials import HOPS, LEAPS, PAIRS
+from gridbid.learning.trials import FAR, PAIRS
 from gridbid.learning.update import Update
 from gridbid.learning.what_if import WhatIf
 from gridbid.study.learner import (
@@ -48,7 +48,7 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
         wanted, first_round, last_spread, sharpening = 96, 2000, 0.001, 0.7
     else:
         wanted, first_round, last_spread, sharpening = 16, 1000, 0.0005, 0.3
-    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + LEAPS + HOPS) * game.payoff_cost + NETWORK_NANOSECONDS)
+    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + FAR) * game.payoff_cost + NETWORK_NANOSECONDS)
     batch = settings.batch_size or max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
     most = settings.episodes or int(
         np.clip(SEED_NANOSECONDS / (batch * per_state) // 100 * 100, 1000, 15 * first_round)

@@ -41,6 +41,10 @@ def in_own_units(unit_action: Float[Array, "*batch"], low: Array, high: Array) -
     return low * (1 - share) + high * share
 
 
+def in_unit_range(action: Float[Array, "*batch"], low: Array, high: Array) -> Float[Array, "*batch"]:
+    return (2 * (action - low) / jnp.where(high > low, high - low, 1) - 1).astype(jnp.float32)
+
+
 def soft_steps(inputs: Float[Array, "*batch feature"], steps: int) -> Float[Array, "*batch encoded"]:
     """Each input as ramps from -1 to 1, side by side across [-1, 1]. A network can then bend sharply anywhere."""
     if not steps:

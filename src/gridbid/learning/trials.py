@@ -1,5 +1,6 @@
 """The actions that what-if learning tries, and what their payoffs say. Actions are on [-1, 1]."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -10,13 +11,13 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from gridbid.games.chance import uniform
 
 PAIRS = 4  # mirrored, near the action: they feel the slope
-LEAPS = 2  # anywhere in the range
-HOPS = 2  # at any scale between the spread and the range
+FAR = 4  # two anywhere in the range, and two just short of the cliffs on either side
+MARGIN = 3  # from a cliff, in spreads
 JITTER = 0.5  # of the rivals, in spreads
 
-# A far trial that gains GAIN_SCALE of a usual payoff pulls with half of PULL. A better peak is seldom hit, so the
-# pull must outweigh many steps of local climbing, whose force is at most 1.
-PULL = 24
+# A far trial that gains GAIN_SCALE of a usual payoff pulls with half of PULL. That drags an action down from a
+# lesser peak against local climbing, whose force is at most 1.
+PULL = 10
 GAIN_SCALE = 0.5
 FLAT = 0.01  # a slope below this, in usual payoffs across half the range, counts as none
 REST = 0.02  # the pull toward the resting action where the payoff is flat
@@ -32,31 +33,34 @@ def draw_trials(
     action: Float[Array, "state agent slot"],
     mask: Bool[Array, "agent slot"],
     spread: Array,
-    far: bool,
     key: PRNGKeyArray,
+    cliffs: Callable[[Array], Float[Array, "state agent 2 slot"]] | None,
 ) -> Trials:
+    """Without `cliffs`, there are no far trials."""
     slots = mask.shape[1]
-    shape = *action.shape[:2], 1 + PAIRS + far * (LEAPS + HOPS), slots + (slots > 1)
+    shape = *action.shape[:2], 1 + PAIRS + FAR * (cliffs is not None), slots + (slots > 1)
     dice = (2 * uniform(key, shape) - 1).astype(jnp.float32)
     normal = np.float32(2**0.5) * lax.erf_inv(dice[:, :, : 1 + PAIRS, :slots] * (1 - 1e-6))
-    centre, nudges = action[:, :, None], normal[:, :, 1:]
+    played, nudges = jnp.clip(action + JITTER * spread * normal[:, :, 0], -1, 1), normal[:, :, 1:]
+    centre = action[:, :, None]
     tried = [centre + spread * nudges, centre - spread * nudges]
-    if far:
-        tried.append(_far_actions(centre, mask, spread, dice[:, :, 1 + PAIRS :]))
-    played = action + JITTER * spread * normal[:, :, 0]
-    return Trials(jnp.clip(played, -1, 1), nudges, jnp.clip(jnp.concatenate(tried, axis=2), -1, 1))
+    if cliffs is not None:
+        ledges = cliffs(played)
+        ledges = jnp.where(ledges < -1, centre, ledges - MARGIN * spread)
+        tried.append(_far_actions(centre, mask, ledges, dice[:, :, 1 + PAIRS :]))
+    return Trials(played, nudges, jnp.clip(jnp.concatenate(tried, axis=2), -1, 1))
 
 
-def _far_actions(centre: Array, mask: Array, spread: Array, dice: Array) -> Float[Array, "state agent far slot"]:
+def _far_actions(centre: Array, mask: Array, ledges: Array, dice: Array) -> Float[Array, "state agent far slot"]:
     die = dice[..., -1:]
-    hop = centre + jnp.sign(die) * (2 * spread) ** jnp.abs(die)
     # Leaps overshoot a little, so that the very ends of the range are tried too.
-    moved = jnp.where((np.arange(LEAPS + HOPS) < LEAPS)[:, None], 1.1 * die, hop)
+    moved = jnp.concatenate([jnp.broadcast_to(1.1 * die[:, :, :2], ledges.shape), ledges], axis=2)
     if mask.shape[1] == 1:
         return moved
-    # Anything from one of an agent's slots to all of them moves, and they move alike.
+    # Anything from one of an agent's slots to all of them moves.
     lots = jnp.where(mask[:, None], dice[..., :-1], 2)
-    return jnp.where(lots <= jnp.maximum(lots.min(axis=-1, keepdims=True), 2 * jnp.roll(die, 1, axis=2)), moved, centre)
+    moves = lots <= jnp.maximum(lots.min(axis=-1, keepdims=True), 2 * jnp.roll(die, 1, axis=2))
+    return jnp.where(moves, moved, centre)
 
 
 def improvement(
@@ -78,13 +82,14 @@ def improvement(
     scale = spread if hidden else scatter + FLAT * spread
     climb = ((up - down)[..., None] * trials.nudges).mean(axis=2) / (2 * scale)
 
-    better = jnp.maximum(far, 0)
+    # Only the best pulls: a sum of pulls would hold an action in the valley between two peaks.
+    better = jnp.where(far >= far.max(axis=-1, keepdims=True, initial=0), far, 0)
     weight = better / (better + GAIN_SCALE + scatter)
-    leap = (weight[..., None] * _toward(trials.actions[:, :, 2 * PAIRS :], action[:, :, None], 0.01)).sum(axis=2)
+    leap = (weight[..., None] * _toward(trials.actions[:, :, 2 * PAIRS :], action[:, :, None], spread)).sum(axis=2)
     settle = FLAT * spread / scale * _toward(resting[..., None], action[..., None], 0.1)[..., 0]
     return climb + PULL * leap + REST * settle
 
 
-def _toward(target: Array, action: Array, near: float) -> Array:
+def _toward(target: Array, action: Array, near: Array | float) -> Array:
     """Of about unit length, until it is `near`."""
     return (target - action) / (jnp.abs(target - action).max(axis=-1, keepdims=True) + near)

@@ -14,7 +14,7 @@ from gridbid.games.game import Game, WhatIfGame
 from gridbid.learning import schedules
 from gridbid.learning.loop import Learner, Log
 from gridbid.learning.networks import Network, new_network
-from gridbid.learning.policy import NeuralPolicy, Scaling, in_own_units
+from gridbid.learning.policy import NeuralPolicy, Scaling, in_own_units, in_unit_range
 from gridbid.learning.trials import draw_trials, improvement
 from gridbid.learning.update import ADAM
 
@@ -109,15 +109,19 @@ class WhatIf(Learner):
     ) -> tuple[Array, Array]:
         low, high, mask, _, _ = game.spaces
         action = jnp.broadcast_to(jnp.clip(output, -1, 1), (self.batch_size, *mask.shape))
+
+        def cliffs(played: Array) -> Array:
+            found = jax.vmap(game.cliffs)(states, in_own_units(played, low, high))
+            return in_unit_range(found, low[:, None], high[:, None])
+
         # A far action that gains against one draw of what is hidden shows only hindsight.
-        trials = draw_trials(action, mask, spread, not game.hides_payoffs, key)
+        trials = draw_trials(action, mask, spread, key, None if game.hides_payoffs else cliffs)
         everyone = jnp.broadcast_to(jnp.arange(len(mask)), action.shape[:2])
         played, tried = (
             in_own_units(trials.played, low, high),
             in_own_units(trials.actions, low[:, None], high[:, None]),
         )
         payoffs = game.what_if(states, played, everyone, tried)
-        resting = 2 * (jax.vmap(game.resting)(states) - low) / jnp.where(high > low, high - low, 1) - 1
-        resting = jnp.clip(resting, -1, 1).astype(jnp.float32)
+        resting = jnp.clip(in_unit_range(jax.vmap(game.resting)(states), low, high), -1, 1)
         direction = improvement(trials, payoffs, action, resting, spread, game.hides_payoffs)
         return (direction - WALL * (output - action)) * mask, payoffs

@@ -1,10 +1,9 @@
 """What a reader must know before quoting a market run."""
 
+from gridbid.analysis.seeds import MATERIAL_BOUND_SHARE
 from gridbid.outputs.market_view import ROUNDING, MarketView
 from gridbid.outputs.page import Finding
-from gridbid.outputs.wording import number, percent, seeds_text
-
-MATERIAL_BOUND_SHARE = 0.02
+from gridbid.outputs.wording import listed, number, percent, seeds_text
 
 
 def cautions(view: MarketView) -> list[Finding]:
@@ -21,6 +20,12 @@ def cautions(view: MarketView) -> list[Finding]:
             "Priority dispatch is on, and it changes the game.",
             f"{percent(share)} of each unit's available capacity runs whatever it bids. "
             "These results do not hold for the market without it (market.priority_share=0).",
+        ))  # fmt: skip
+    if stuck := [generator["name"] for generator in view.market["generators"] if generator.get("unresponsive")]:
+        found.append((
+            f"The bids of {listed(stuck)} cannot change their offers.",
+            "This bid form multiplies a cost that is 0, so any market power of theirs goes unseen. "
+            "Use market.bidding.form price or intercept.",
         ))  # fmt: skip
     share, seeds = worst("bid_bound_share", MATERIAL_BOUND_SHARE)
     if share:

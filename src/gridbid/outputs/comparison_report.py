@@ -13,9 +13,7 @@ from gridbid.outputs.figures.lettering import shortened
 from gridbid.outputs.figures.sheet import Sheet
 from gridbid.outputs.figures.style import BLUE, COLOURS, FAINT, GREY, paper_style
 from gridbid.outputs.page import Finding, Page, Plate, Section, Table
-from gridbid.outputs.table_files import to_csv, to_latex, to_markdown
 from gridbid.outputs.wording import counted, interval_text, number
-from gridbid.runs.folder import replace
 from gridbid.runs.results import Comparison, Run
 
 MOST_FINDINGS = 8
@@ -30,20 +28,6 @@ MONITORED = {
     "buyers_extra_cost": "Buyers' extra cost",
     "welfare_lost": "Welfare lost",
 }
-
-
-def write_tables(comparison: Comparison) -> None:
-    summary, folder = comparison.summary, comparison.folder / "tables"
-    folder.mkdir(exist_ok=True)
-    for name, table, rows in (
-        ("means", means_table, comparison.rows),
-        ("differences", differences_table, comparison.difference_rows),
-    ):
-        replace(
-            folder / f"{name}.csv", to_csv(list(rows[0]) if rows else ["variant"], [list(row.values()) for row in rows])
-        )
-        replace(folder / f"{name}.md", to_markdown(*table(summary, summary["measures"])))
-        replace(folder / f"{name}.tex", to_latex(*table(summary, summary["measures"])))
 
 
 def comparison_page(comparison: Comparison) -> Page:

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from gridbid.analysis.comparison import MEASURES
+from gridbid.outputs.table_files import to_csv, to_latex, to_markdown
 from gridbid.outputs.wording import interval_text
+from gridbid.runs.folder import replace
+from gridbid.runs.results import Comparison
 
 Rows = tuple[list[str], list[list[str]]]
 
@@ -33,3 +36,17 @@ def differences_table(summary: dict[str, Any], measures: Sequence[str]) -> Rows:
         for variant in trained(summary)[1:]
     ]
     return ["Variant", *(MEASURES[key] for key in measures)], rows
+
+
+def write_tables(comparison: Comparison) -> None:
+    summary, folder = comparison.summary, comparison.folder / "tables"
+    folder.mkdir(exist_ok=True)
+    for name, table, rows in (
+        ("means", means_table, comparison.rows),
+        ("differences", differences_table, comparison.difference_rows),
+    ):
+        replace(
+            folder / f"{name}.csv", to_csv(list(rows[0]) if rows else ["variant"], [list(row.values()) for row in rows])
+        )
+        replace(folder / f"{name}.md", to_markdown(*table(summary, summary["measures"])))
+        replace(folder / f"{name}.tex", to_latex(*table(summary, summary["measures"])))

@@ -116,6 +116,7 @@ def _placing(view: MarketView) -> Finding | None:
     prices = listed(dict.fromkeys(map(_solved_price, equilibria)))
     middle = f"{prices} in equilibrium" if equilibria else "no equilibrium that it could find"
     detail = f"The solver gives {number(low)} under competition, {middle}, and {number(high)} under a cartel."
+    detail += " It works on a small sample of the draws, which can miss rare shortages." * bool(solved.get("sampled"))
     group = view.groups[0]
     if (price := mean_of(group.alike, "price")) is None:
         return Finding("There is no learned price to place.", detail)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gridbid.outputs.comparison_report import comparison_page, write_tables
+from gridbid.outputs.comparison_report import comparison_page
+from gridbid.outputs.comparison_tables import write_tables
 from gridbid.outputs.market_report import market_page
 from gridbid.outputs.page import Page, write_page
 from gridbid.outputs.team_report import team_page

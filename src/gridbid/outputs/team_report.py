@@ -42,6 +42,8 @@ def team_page(run: Run) -> Page:
     facts = [
         counted(game["agents"], "agent"),
         f"{run.summary['algorithm']} with {game['learner']['replay']} replay",
+        *([f"the {game['reward'].replace('_', '-')} reward"] if navigates else []),
+        *(["hindsight goals"] if game["learner"]["hindsight"] else []),
         f"{outcomes[0]['parameters']:,} parameters",
         f"{counted(len(outcomes), 'seed')} of {outcomes[0]['episodes']:,} episodes",
     ]
@@ -104,6 +106,8 @@ def _training_plates(run: Run) -> list[Plate]:
                 found.draw(sheet.panels[0], column, colour)
                 if not alike and column < len(COLOURS):
                     sheet.key(name.partition(".")[2], color=colour)
+            if key in ("success_rate", "coverage"):
+                sheet.panels[0].set_ylim(-0.04, 1.04)
             sheet.label("Episode", LABELS.get(key, key))
             caption = f"{LABELS.get(key, key)}: the median over seeds, in a band from the lowest to the highest."
             plates.append(Plate(f"training_{key if key in LABELS else index}", sheet.finish(), caption))

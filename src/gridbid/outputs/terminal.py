@@ -7,10 +7,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from gridbid.analysis.seeds import limits_met
 from gridbid.outputs.comparison_tables import differences_table, means_table
-from gridbid.outputs.wording import collusion_lines, gap_text, number
+from gridbid.outputs.wording import collusion_lines, counted, gap_text, number
 
 MOST_ROWS = 40
+DRAWS = {
+    "middle": "Noise is left out, and uniform ranges stand at their middle, known to all. `train` plays the random game.",
+    "sample": "The periods are a sample of the study's random draws.",
+}
 console = Console(markup=False, highlight=False, emoji=False)
 
 
@@ -31,6 +36,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         say(f"... and {len(rows) - MOST_ROWS} more; --json lists all.")
 
 
+def _print_limits(outcomes: Sequence[dict[str, Any]]) -> None:
+    for text in limits_met(outcomes):
+        say(f"{text[0].upper()}{text[1:]}")
+
+
 def print_outcome(outcome: dict[str, Any]) -> None:
     print_table(
         ["Generator", "Bid", "MW"], ((name, outcome["bids"].get(name), mw) for name, mw in outcome["dispatch"].items())
@@ -44,10 +54,10 @@ def print_outcome(outcome: dict[str, Any]) -> None:
         print_table(["Bus", "Price"], outcome["bus_prices"].items())
         say(f"Congestion rent {number(outcome['congestion_rent'])} per hour.")
     price, competitive = number(outcome["price"]), number(outcome["competitive_price"])
-    say(f"Price {price} per MWh over {outcome['periods']:,} periods (competitive: {competitive}).")
-    for key, what in ("unserved", "of load is not served"), ("curtailed", "of must-run output is curtailed"):
-        if outcome[key] > 0:
-            say(f"On average {number(outcome[key])} MW {what}.")
+    say(f"Price {price} per MWh over {counted(outcome['periods'], 'period')} (competitive: {competitive}).")
+    _print_limits([outcome])
+    if outcome.get("draws"):
+        say(DRAWS[outcome["draws"]])
     if "nash_gap" in outcome:
         say(f"Nash gap {gap_text(outcome)}: {'an' if outcome['equilibrium'] else 'not an'} equilibrium.")
 
@@ -59,9 +69,15 @@ def print_solution(solution: dict[str, Any]) -> None:
     kind = "equilibrium" if solution["equilibrium"] else "nearest found"
     found = [(f"{kind} {count}", outcome) for count, outcome in enumerate(solution["equilibria"], start=1)]
     print_table(
-        ["Outcome", "Price", "Profit per hour", "Nash gap"],
+        ["Outcome", "Price", "Profit per hour", "Nash gap", "Earns most"],
         (
-            (name, outcome["price"], outcome["profit"], outcome.get("nash_gap"))
+            (
+                name,
+                outcome["price"],
+                outcome["profit"],
+                outcome.get("nash_gap"),
+                max(outcome["profits"], key=outcome["profits"].get),
+            )
             for name, outcome in [("competitive", solution["competitive"]), *found, ("cartel", solution["cartel"])]
         ),
     )
@@ -96,6 +112,7 @@ def print_run(summary: dict[str, Any]) -> None:
         seeds[0]["nash_gap_kind"]
     ]
     say(f"Gaps are in percent of profit, and {kind}.")
+    _print_limits(seeds)
     if len(summary["equilibria"]) > 1:
         say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
     for seed in [seed for seed in seeds if seed["advice"]][:4]:

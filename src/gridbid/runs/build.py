@@ -39,6 +39,13 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     scenario, timeline = _scenario(given, generators, fleet, loads, elastic, calm)
     cost = highest_costs(fleet, pieces, scenario)
     ranges = bid_ranges(generators, given.bidding, cost)
+    at_zero, at_one = (BID_FORMS[given.bidding.form].offer(np.full(len(generators), bid), cost) for bid in (0.0, 1.0))
+    moves = (np.array(at_zero) != np.array(at_one)).any(axis=0) | (cost.rise > 0)
+    fleet = fleet._replace(responsive=fleet.strategic & moves)
+    if (peak := scenario.profile.most[0]) > 10 and peak * scenario.load.most.sum() > 10 * fleet.capacity.sum():
+        raise InputError(
+            f"market.load_profile multiplies every load by up to {peak:,.0f}. For a series, add `peak: 1`."
+        )
     cap = given.price_cap or _price_cap(given.bidding.form, fleet, cost, ranges, scenario)
     floor = -cap if given.price_floor is None else given.price_floor
     if floor >= cap:
@@ -78,7 +85,12 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         line_ends=topology.branch_ends(),
         times=timeline.times,
     )
-    return MarketModel(Market(scenario, fleet, pieces, buyers, slots, grid, topology.limits(), *limits), rules, names)
+    return MarketModel(
+        Market(scenario, fleet, pieces, buyers, slots, grid, topology.limits(), *limits),
+        rules,
+        names,
+        timeline.is_calmed,
+    )
 
 
 def _scenario(

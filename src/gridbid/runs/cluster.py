@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. They get their jobs, and return their results, through the scheduler."""
 
 import contextlib
+import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import Future
 from importlib.metadata import version
@@ -46,6 +47,8 @@ def _perform(expected: str, task: str, *arguments: Any) -> Any:
         raise GridbidError(
             f"A worker has gridbid {version('gridbid')}, not {expected}. Install the same release on all."
         )
+    # Dask's nanny starts its workers as daemons, which may have no children. Ours end with their parent regardless.
+    multiprocessing.current_process().daemon = False
     workers = Workers(distributed.get_worker().state.nthreads)
     try:
         return workers.run(task, *arguments)

@@ -36,11 +36,11 @@ def examine(run: Run, study: Study, with_controls: bool, executor: Executor, pro
     seeds = []
     for outcome, test in zip(outcomes, map(executor.result, tests), strict=True):
         index = profit_index(outcome["profit"], benchmarks)
-        entry = {
-            "seed": outcome["seed"],
-            "verdict": collusion_verdict(test["deviations"], index),
-            "profit_index": index,
-        }
+        verdict = collusion_verdict(test["deviations"], index)
+        # Where no bids are best replies to each other, someone can always gain, however well they learn.
+        restless = outcome["verdict"] == "cycling" or any(found["mixed"] for found in benchmarks.get("equilibria", ()))
+        verdict = "inconclusive" if restless and verdict == "failed_learning" else verdict
+        entry = {"seed": outcome["seed"], "verdict": verdict, "profit_index": index}
         entry |= {"untrained_profit_index": profit_index(outcome["untrained"]["profit"], benchmarks)}
         seeds.append({**entry, "price": outcome["price"], "profit": outcome["profit"], **test})
     controls = _train_controls(run, study, list(policies[0]["features"]), executor, progress) if with_controls else {}

@@ -32,6 +32,7 @@ def make_fleet(generators: Sequence[Generator], buses: Sequence[int]) -> Fleet:
         bus=np.array(buses, int),
         firm=np.array(firms, int),
         strategic=np.array([generator.strategic for generator in generators]),
+        responsive=np.array([generator.strategic for generator in generators]),
         slot=np.array(slots, int),
         contract_volume=np.array([0 if volume == "output" else volume for volume in volumes], float),
         contract_share=np.array([volume == "output" for volume in volumes], float),
@@ -73,7 +74,9 @@ def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost) ->
     ranges = np.array([generator.bid_range or default for generator in generators], float)
     strategic = np.array([generator.strategic for generator in generators])
     if not form.flat and form.multiplier and (ranges[strategic] < 0).any():
-        raise InputError(f"market.bidding.range: a {bidding.form} bid below 0 makes an offer fall. Start at 0 or above.")
+        raise InputError(
+            f"market.bidding.range: a {bidding.form} bid below 0 makes an offer fall. Start at 0 or above."
+        )
     if not form.multiplier and strategic.any() and (ranges[:, 1] < cost.first / 4)[strategic].all():
         raise InputError(
             f"market.bidding.range: a bid of form {bidding.form} is a price, but the range ends at "

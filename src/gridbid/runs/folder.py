@@ -130,7 +130,7 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
             raise InputError(
                 f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
             )
-        manifest = {**earlier, "seeds": max(seeds, earlier["seeds"])}
+        manifest = {**earlier, "seeds": seeds}
     replace(folder / "manifest.json", to_json(manifest))
     for name, content in inputs.items():
         (folder / "inputs").mkdir(exist_ok=True)

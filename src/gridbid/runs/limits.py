@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from gridbid.errors import InputError
 from gridbid.games.market.model import MarketModel
 from gridbid.study.learner import ActorCriticSettings, WhatIfSettings
@@ -16,6 +18,11 @@ def check_trainable(study: Study, model: MarketModel) -> None:
     if not slots.mask.any():
         raise InputError(
             f"{study.source}: no generator is strategic, so there is nothing to learn. Use `gridbid clear`."
+        )
+    if not model.market.fleet.responsive.any():
+        raise InputError(
+            f"{study.source}: no bid of form {model.rules.form} can change an offer, since it multiplies costs that are 0. "
+            "Use market.bidding.form price or intercept."
         )
     if slots.mask.sum() > MOST_BIDDERS:
         raise InputError(
@@ -48,8 +55,12 @@ def check_team_trainable(study: NavigationStudy | GameStudy) -> None:
             raise InputError(f"{study.source}: learner.{key} is for markets. Remove it.")
     if isinstance(study, GameStudy):
         _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
-        (agents, slots), features = study.game.spaces.action_mask.shape, study.game.spaces.observation_low.shape[1]
-        periods = study.game.periods
+        if learner.hindsight and study.game.ends_early:
+            raise InputError(
+                f"{study.source}: hindsight needs episodes that go on after success. "
+                "Set `ends_early = False` in the game if they do, or else learner.hindsight to 0."
+            )
+        (agents, slots, features), periods = _sizes(study), study.game.periods
     else:
         agents, slots, features, periods = (
             study.navigation.agents,
@@ -58,6 +69,16 @@ def check_team_trainable(study: NavigationStudy | GameStudy) -> None:
             study.navigation.steps,
         )
     _check_memory(study.source, _bytes(learner, agents, slots, features, periods))
+
+
+def _sizes(study: GameStudy) -> tuple[int, int, int]:
+    shapes = [np.shape(part) for part in study.game.spaces]
+    actions, seen = shapes[0], shapes[3]
+    if shapes != [actions] * 3 + [seen] * 2 or len(actions) != 2 or len(seen) != 2 or actions[0] != seen[0]:
+        raise InputError(
+            f"{study.source}.spaces should hold three arrays of [agent, slot] and two of [agent, feature], not {shapes}."
+        )
+    return actions[0], actions[1], seen[1]
 
 
 def _check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: bool) -> None:
@@ -91,5 +112,8 @@ def _bytes(
         values += network(features * (agents if learner.is_central else 1), learner.critic_hidden or learner.hidden)
         updates = learner.updates_per_episode or periods // 4 + 1
         rows = min(learner.buffer_size, (learner.episodes or 12_000 // updates) * periods)
-        values += (rows + 2 * updates * learner.batch_size) * (2 * features + slots + 2)
+        # Hindsight stores one state for all agents in place of their observations.
+        values += (rows / (agents if learner.hindsight else 1) + 2 * updates * learner.batch_size) * (
+            2 * features + slots + 2
+        )
     return 4.0 * agents * values

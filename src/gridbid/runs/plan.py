@@ -26,9 +26,7 @@ def make_plan(study: AnyStudy) -> Plan:
     described = {"description": study.description, "learner": study.learner.model_dump()}
     if isinstance(study, NavigationStudy):
         return Plan(study, study.navigation, described | study.navigation.model_dump())
-    return Plan(
-        study, study.game, described | {"agents": len(study.game.spaces.action_mask), "steps": study.game.periods}
-    )
+    return Plan(study, study.game, described | {"agents": len(study.game.spaces[2]), "steps": study.game.periods})
 
 
 def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
@@ -40,6 +38,7 @@ def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
             "name": name,
             "firm": names.firms[fleet.firm[index]],
             "bus": names.buses[fleet.bus[index]],
+            "unresponsive": bool(fleet.strategic[index] and not fleet.responsive[index]),
             "capacity": float(fleet.capacity[index]),
             "bid_range": [float(end[fleet.firm[index], fleet.slot[index]]) for end in (slots.low, slots.high)]
             if fleet.strategic[index]

@@ -136,6 +136,12 @@ class Comparison:
 
     folder: Path
 
+    def __post_init__(self) -> None:
+        if not (self.folder / "summary.json").exists():
+            raise InputError(
+                f"{self.folder} is not finished. Run the same `gridbid compare` again, with this as --out."
+            )
+
     @cached_property
     def summary(self) -> dict[str, Any]:
         return read_json(self.folder / "summary.json")

@@ -29,7 +29,7 @@ class Timeline:
     """Collects the distinct columns and the random draws of a study's quantities."""
 
     def __init__(self, items: Sequence[Item], periods: int | None, calm: bool) -> None:
-        self.calm = calm
+        self.calm, self.is_calmed = calm, False
         self.series = _read_all(items)
         first = next(iter(self.series.values()), None)
         lists = [item for item in items if isinstance(item.given, list)]
@@ -78,6 +78,7 @@ class Timeline:
         column = self._column(values, item.place) if most > least else 0
         factor = 1.0 if column else least
         if self.calm or not spread:
+            self.is_calmed |= spread > 0
             return column, factor, 0, 0.0, least, most
         self.per_episode.append(isinstance(given, Uniform))
         self.seen_by.append(item.seen_by)

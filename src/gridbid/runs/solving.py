@@ -5,8 +5,8 @@ from typing import Any
 
 from gridbid.errors import GridbidError, InputError
 from gridbid.games.market.model import MarketModel
-from gridbid.runs.build import build_market
 from gridbid.runs.jobs import Setting
+from gridbid.runs.sampling import as_sample
 from gridbid.runs.workers import Executor
 from gridbid.study.study import Study
 
@@ -16,7 +16,7 @@ KEYS = ("price", "profit", "profits", "nash_gap", "nash_gap_percent", "equilibri
 
 
 def solvable(study: Study, model: MarketModel) -> Setting:
-    """The study without noise, if nothing in it is hidden."""
+    """The study, or a sample of its periods if it is random, provided that nothing in it is hidden."""
     if not model.market.slots.mask.any():
         raise InputError(
             f"{study.source}: no generator is strategic, so there is nothing to solve. Use `gridbid clear`."
@@ -27,7 +27,7 @@ def solvable(study: Study, model: MarketModel) -> Setting:
             f"{study.source}: `solve` needs every firm to know the period's costs and load, but {hidden}. "
             "Use `gridbid train`."
         )
-    return Setting.of(study, build_market(study, calm=True))
+    return Setting.of(study, as_sample(model) if model.has_draws else model)
 
 
 class Benchmarks:
@@ -36,7 +36,7 @@ class Benchmarks:
     def __init__(
         self, study: Study, model: MarketModel, executor: Executor, seconds: float = BENCHMARK_SECONDS
     ) -> None:
-        self.executor = executor
+        self.executor, self.sampled = executor, model.has_draws
         self.solving: Future = Future()
         try:
             self.solving = executor.submit("solve", solvable(study, model), seconds)
@@ -54,6 +54,7 @@ class Benchmarks:
 
         equilibria = [brief(outcome) for outcome in solution["equilibria"]]
         return {
+            "sampled": self.sampled,
             "equilibria": equilibria,
             "competitive": brief(solution["competitive"]),
             "cartel": brief(solution["cartel"]),

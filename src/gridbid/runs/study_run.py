@@ -44,11 +44,13 @@ def default_folder(source: str) -> Path:
 
 
 def seed_count(folder: Path | None, asked: int | None) -> int:
-    """A run never loses seeds."""
+    """A run never loses a finished seed."""
     if asked is not None and not 1 <= asked <= MOST_SEEDS:
         raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {asked}.")
-    earlier = 0 if folder is None or files.is_vacant(folder) else files.read_manifest(folder).get("seeds", 0)
-    return max(asked or earlier or USUAL_SEEDS, earlier)
+    if folder is None or files.is_vacant(folder):
+        return asked or USUAL_SEEDS
+    finished = (int(path.name) + 1 for path in folder.glob("seeds/[0-9]*") if path.name.isdecimal())
+    return max(asked or files.read_manifest(folder).get("seeds", USUAL_SEEDS), *finished, 1)
 
 
 def train_runs(orders: Sequence[Order], executor: Executor, progress: Progress) -> dict[Path, GridbidError]:
@@ -104,7 +106,7 @@ def _train_seeds(
             try:
                 result = executor.result(future)
             except GridbidError as error:
-                failures[folder], result = type(error)(f"{saved if saved.exists() else folder}: {error}"), None
+                failures[folder], result = _placed(error, saved if saved.exists() else folder), None
             if isinstance(result, bytes):
                 files.replace(saved, result)
                 waiting.insert(0, (folder, job))
@@ -115,6 +117,11 @@ def _train_seeds(
                 files.write_seed(folder, result)
     progress(1.0, total, total)
     return failures
+
+
+def _placed(error: GridbidError, place: Path) -> GridbidError:
+    error.args = (f"{place}: {error}",)
+    return error
 
 
 def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:

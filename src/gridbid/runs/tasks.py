@@ -23,6 +23,7 @@ from gridbid.games.market.grid import first_slots, most_slots
 from gridbid.games.market.observation import chosen_features
 from gridbid.games.market.setup import make_game
 from gridbid.games.navigation import NavigationGame
+from gridbid.games.own_game import checked
 from gridbid.learning.policy import as_arrays, from_arrays
 from gridbid.runs.jobs import Result, SeedJob, Setting
 from gridbid.runs.training import Training
@@ -62,7 +63,9 @@ def solve(setting: Setting, seconds: float) -> Result:
 def train(job: SeedJob) -> Result | bytes:
     """Train a seed to its end, or hand back a checkpoint once the job's time is up."""
     if not isinstance(job.setting, Setting):
-        game = jax.device_put(NavigationGame(job.setting) if isinstance(job.setting, Navigation) else job.setting)
+        game = (
+            jax.device_put(NavigationGame(job.setting)) if isinstance(job.setting, Navigation) else checked(job.setting)
+        )
         return _train(job, game, TeamJudge(game, job.seed), ())
     features = chosen_features(job.learner, job.setting.model.market, job.setting.model.rules)
 

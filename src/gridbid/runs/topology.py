@@ -16,6 +16,8 @@ class Topology:
         self.links = [line for line in settings.dc_lines if line.in_service]
         ends = [bus for line in (*settings.lines, *settings.dc_lines) for bus in (line.start, line.end)]
         self.is_network = bool(ends) or len(settings.buses) > 1
+        for bus in sorted(set(ends) - set(settings.buses)) if settings.buses else ():
+            raise InputError(f"a line ends at bus {bus}, which is not in market.buses. {suggest(bus, settings.buses)}")
         reached = sorted(set(ends), key=lambda bus: (len(bus), bus) if bus.isdecimal() else (np.inf, bus))
         named = dict.fromkeys([*settings.buses, *reached]) if self.is_network else ["1"]
         self.index = {bus: position for position, bus in enumerate(named)}

@@ -3,9 +3,12 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from gridbid.analysis.comparison import compare
 from gridbid.errors import GridbidError, InputError
@@ -43,19 +46,14 @@ def make_variants(sources: Sequence[Source], vary: Vary, changes: Overrides) -> 
             "Name several studies, or give values with --vary, such as --vary market.pricing=uniform,pay_as_bid."
         )
     variants, fixed = [], as_changes(changes)
-    for (index, source), values in itertools.product(enumerate(sources), itertools.product(*factors.values())):
-        settings = dict(zip(factors, values, strict=True))
-        study = load_study(source, {**fixed, **settings})
-        shown = {key: _shown(value) for key, value in settings.items()}
-        words = [f"{_short(key, factors)}={_text(value)}" for key, value in shown.items()]
-        if len(sources) > 1:
-            shown = {"study": f"study {index + 1}" if isinstance(source, Mapping) else study.source, **shown}
-            stems = [Path(str(other)).stem for other in sources]
-            words.insert(
-                0,
-                stems[index] if stems.count(stems[index]) == 1 and not isinstance(source, Mapping) else shown["study"],
-            )
-        variants.append(Variant(", ".join(words), shown, make_plan(study)))
+    labelled = [list(zip(values, _labels(key, values), strict=True)) for key, values in factors.items()]
+    for (source, name), *values in itertools.product(zip(sources, _study_names(sources), strict=True), *labelled):
+        study = load_study(source, {**fixed, **{key: value for key, (value, _) in zip(factors, values, strict=True)}})
+        shown = {key: label for key, (_, label) in zip(factors, values, strict=True)}
+        words = [name] * (len(sources) > 1) + [f"{_short(key, factors)}={_text(label)}" for key, label in shown.items()]
+        variants.append(
+            Variant(", ".join(words), {"study": name} | shown if len(sources) > 1 else shown, make_plan(study))
+        )
     if len({variant.plan.study.kind for variant in variants}) > 1:
         raise InputError("A market cannot be compared with another kind of game. Name studies of one kind.")
     return variants
@@ -73,16 +71,29 @@ def _parse(texts: Iterable[str]) -> dict[str, Any]:
     return factors
 
 
-def _shown(value: Any) -> Any:
-    """As plain JSON."""
-    return json.loads(
-        json.dumps(
-            value,
-            default=lambda other: (
-                other.item() if getattr(other, "ndim", 1) == 0 else str(getattr(other, "name", "series"))
-            ),
-        )
-    )
+def _study_names(sources: Sequence[Source]) -> list[str]:
+    """File names, where they tell the studies apart."""
+    stems = [Path(source).stem if isinstance(source, str | os.PathLike) else "study" for source in sources]
+    return [stem if stems.count(stem) == 1 else f"{stem} {number}" for number, stem in enumerate(stems, start=1)]
+
+
+def _labels(key: str, values: Sequence[Any]) -> list[Any]:
+    """Each value as plain JSON; a series goes by its place."""
+    labels = [
+        json.loads(
+            json.dumps(
+                value,
+                default=lambda other, n=number: (
+                    other.item() if np.ndim(other) == 0 and hasattr(other, "item") else f"series {n}"
+                ),
+            )
+        )  # type: ignore[misc]
+        for number, value in enumerate(values, start=1)
+    ]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f"--vary {key} has {_text(label)} twice. Commas part values, so write 1000, not 1,000.")
+    return labels
 
 
 def _text(value: Any) -> str:
@@ -114,11 +125,13 @@ def train_variants(
                 "name": variant.name,
                 "settings": variant.settings,
                 "folder": place,
+                "price_cap": variant.plan.game.get("price_cap"),
                 **_outcomes(folder / place, seeds, failures),
             }
             for place, variant in zip(places, variants, strict=True)
         ]
         summary = {"study": name, **compare(entries)}
+        (folder / "report.html").unlink(missing_ok=True)  # it is of the variants before
         files.replace(folder / "summary.json", files.to_json(summary))
     return summary
 

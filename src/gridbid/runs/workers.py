@@ -11,7 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future
 from typing import Any
 
 import loky
@@ -61,6 +61,10 @@ class Executor(abc.ABC):
             raise error from None
         except BrokenExecutor:
             raise GridbidError("A worker died, perhaps for lack of memory. Try --workers 1.") from None
+        except CancelledError:
+            raise GridbidError("The connection to the workers was lost. What was finished is kept.") from None
+        except Exception as error:
+            raise GridbidError(f"A worker failed with {type(error).__name__}: {error}") from error
 
     def run(self, task: str, *arguments: Any) -> Any:
         return self.result(self.submit(task, *arguments))

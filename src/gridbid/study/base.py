@@ -37,9 +37,10 @@ class Settings(BaseModel):
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, Mapping):
             keys = [field.alias or name for name, field in cls.model_fields.items()]
+            shown = [field.alias or name for name, field in cls.model_fields.items() if not field.exclude]
             for key in given:
                 if key not in keys:
-                    raise ValueError(f"unknown key '{key}'. {suggest(key, keys)}")
+                    raise ValueError(f"unknown key '{key}'. {suggest(key, shown)}")
         return given
 
 

@@ -1,12 +1,13 @@
 """From a name, a file or a dictionary, and any overrides, to a validated Study."""
 
+import functools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from gridbid.errors import InputError, suggest
-from gridbid.study.overrides import assign, merge
+from gridbid.study.overrides import assign, for_form, merge, merge_onto_case
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study, validate
 from gridbid.study.yaml_text import parse_yaml, read_yaml
@@ -18,11 +19,19 @@ BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin
 
 def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
     """`overrides` maps dotted keys to values, or lists `key=value` texts. Their paths start at the working folder."""
+    if not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "spaces"):
+        raise InputError(f"A study is a name, a path, a dictionary or a Game, not {type(source).__name__}.")
     if hasattr(source, "spaces"):
         label, raw = type(source).__name__, _around_game(source)
     else:
         label, raw = "study" if isinstance(source, Mapping) else os.fspath(source), _read(source, Path.cwd(), ())
     changes = as_changes(overrides).items()
+    bidding = _bidding(
+        functools.reduce(
+            lambda top, change: assign(top, *change), (c for c in changes if c[0].startswith("market.bidding")), {}
+        )
+    )
+    raw = _ready_for(raw, bidding)
     # Another family of learner starts from its own defaults, so it must come before its settings.
     for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
         try:
@@ -31,7 +40,27 @@ def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
             raise InputError(f"{label}: --set {key}: {error}") from None
     if any(key.startswith("market") for key, _ in changes):
         raw.pop("reference_bids", None)  # they are another market's
-    return validate(raw, label)
+    if changes and raw.get("description") and label in BUILT_IN:
+        raw["description"] = f"{raw['description']}, with changes"
+    return _with_range_in_use(validate(raw, label)) if bidding.get("range") else validate(raw, label)
+
+
+def _bidding(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+    bidding = raw["market"].get("bidding") if isinstance(raw.get("market"), Mapping) else None
+    return bidding if isinstance(bidding, Mapping) else {}
+
+
+def _ready_for(raw: dict[str, Any], bidding: Mapping[str, Any]) -> dict[str, Any]:
+    return {**raw, "market": for_form(raw["market"], bidding.get("form"))} if "market" in raw else raw
+
+
+def _with_range_in_use(study: AnyStudy) -> AnyStudy:
+    if isinstance(study, Study) and all(g.bid_range for g in study.market.generators if g.strategic):
+        raise InputError(
+            f"{study.source}: market.bidding.range changes nothing, since every generator has its own bid_range. "
+            "Set market.generators.*.bid_range instead."
+        )
+    return study
 
 
 def load_market_study(source: Source, overrides: Overrides = None) -> Study:
@@ -79,10 +108,13 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     base.pop("description", None)
     if "market" in raw:
         base.pop("reference_bids", None)
-    if isinstance(raw.get("market"), dict) and "case" in raw["market"]:
-        base = merge(base, {"market": _expand_case(raw["market"].pop("case"), folder)})
+    market = raw.get("market")
+    case = _expand_case(market.pop("case"), folder) if isinstance(market, dict) and "case" in market else None
     try:
-        return merge(base, raw)
+        return merge(
+            _ready_for(base, _bidding(raw)),
+            raw if case is None else {**raw, "market": merge_onto_case(case, raw["market"])},
+        )
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
 

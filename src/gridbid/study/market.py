@@ -138,7 +138,7 @@ class Market(Settings):
     load_profile: Quantity = 1
     """Multiplies every load."""
     buses: Annotated[list[Name], Field(max_length=MOST_BUSES)] = []
-    """Needed only to fix the order of buses or to keep one that no line reaches."""
+    """All buses, to fix their order or keep one that no line reaches. Left out: the ends of the lines."""
     lines: Annotated[list[Line], Field(max_length=4 * MOST_BUSES)] = []
     """Left out, the market is one node."""
     dc_lines: Annotated[list[DcLine], Field(max_length=200)] = []

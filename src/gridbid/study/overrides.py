@@ -8,6 +8,8 @@ from gridbid.study.learner import inherited
 
 # A quantity written in one form replaces one written in another.
 FORM_KEYS = {"mean", "uniform", "file"}
+CYCLE_KEYS = {"daily_swing", "peak_hour", "noise"}
+PRICE_FORMS = ("price", "intercept")
 
 
 def merge(base: Any, top: Any, place: str = "") -> Any:
@@ -31,10 +33,37 @@ def _kept(base: Any, top: Mapping, place: str) -> Mapping:
     return inherited(base, top["algorithm"]) if place == "learner" and "algorithm" in top else base
 
 
+def merge_onto_case(case: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """On a case, a list's items change the rows of their name, or are added; they never wipe the rest."""
+    merged = merge(case, top, "market")
+    for section in "generators", "demand", "lines", "dc_lines":
+        if isinstance(top.get(section), list):
+            items = merged[section] = list(case.get(section, []))
+            for item in top[section]:
+                name = item.get("name") if isinstance(item, Mapping) else None
+                if name in (names := _names(items)):
+                    items[names.index(name)] = merge(items[names.index(name)], item)
+                else:
+                    items.append(item)
+    return merged
+
+
+def for_form(market: Any, form: Any) -> Any:
+    """The market without its bid ranges, if they are prices and the new form's bids are multipliers, or the reverse."""
+    bidding = market.get("bidding") if isinstance(market, Mapping) else None
+    if (
+        form is None
+        or not isinstance(bidding, Mapping)
+        or (form in PRICE_FORMS) == (bidding.get("form") in PRICE_FORMS)
+    ):
+        return market
+    return merge(market, {"bidding": {"range": None}, "generators": {"*": {"bid_range": None}}})
+
+
 def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
     """A copy of `node` with `value` at the dotted key. A mapping or list given as the value replaces what is there."""
     if not dotted:
-        return merge(node, value, place) if place == "learner" else value
+        return merge(node, value, place) if place in ("learner", "market.bidding") else value
     if isinstance(node, list):
         # A name may itself hold dots.
         named = [name for name in _names(node) if name and f"{dotted}.".startswith(f"{name}.")]
@@ -44,23 +73,23 @@ def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
             items[index] = assign(items[index], dotted[len(key) + 1 :], value, f"{place}.{key}")
         return items
     key, _, rest = dotted.partition(".")
+    if isinstance(node, int | float) and key in CYCLE_KEYS:
+        node = {"mean": node}
     node = _kept(node, {} if rest else {key: value}, place)
     return {**node, key: assign(node.get(key), rest, value, f"{place}.{key}".lstrip("."))}
 
 
 def _names(items: list) -> list[str]:
-    """Each item's name; a line without one answers to `from-to`."""
-    return [
-        str(item.get("name") or (f"{item['from']}-{item.get('to')}" if "from" in item else ""))
-        if isinstance(item, Mapping)
-        else ""
-        for item in items
-    ]
+    return [str(item.get("name") or "") if isinstance(item, Mapping) else "" for item in items]
 
 
 def _find(items: list, key: str, place: str) -> list[int]:
     names = _names(items)
     if found := [index for index, name in enumerate(names) if key in (name, "*")]:
+        return found
+    if found := [
+        i for i, item in enumerate(items) if isinstance(item, Mapping) and key == f"{item.get('from')}-{item.get('to')}"
+    ]:
         return found
     if key.isdecimal() and int(key) < len(items):
         return [int(key)]

@@ -1,16 +1,15 @@
 """A whole study, and the wording of what is wrong with one."""
 
-import hashlib
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-import numpy as np
-from pydantic import Field, ValidationError, field_serializer
+from pydantic import Field, ValidationError, field_serializer, model_validator
 from pydantic_core import ErrorDetails
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.base import Settings
-from gridbid.study.learner import FAMILIES, LearnerSettings, WhatIfSettings
+from gridbid.study.digest import digest
+from gridbid.study.learner import FAMILIES, ActorCriticSettings, LearnerSettings, WhatIfSettings
 from gridbid.study.market import Market
 from gridbid.study.navigation import Navigation
 from gridbid.study.quantities import Range
@@ -32,6 +31,13 @@ class Study(BaseStudy):
     reference_bids: dict[str, float | Range] = {}
     """Known equilibrium bids by generator, each a number or a range, which the report marks."""
 
+    @model_validator(mode="after")
+    def _references_exist(self) -> Self:
+        names = [generator.name for generator in self.market.generators]
+        for name in set(self.reference_bids) - set(names):
+            raise ValueError(f"reference_bids names '{name}', which is no generator. {suggest(name, names)}")
+        return self
+
 
 class NavigationStudy(BaseStudy):
     kind: ClassVar[str] = "navigation"
@@ -45,11 +51,7 @@ class GameStudy(BaseStudy):
 
     @field_serializer("game")
     def _described(self, game: Any) -> str:
-        """Code is never stored. The digest tells one game's figures from another's when a run is resumed."""
-        import jax
-
-        leaves = b"".join(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(game))
-        return f"{type(game).__name__} {hashlib.sha256(leaves + str(game.periods).encode()).hexdigest()[:16]}"
+        return f"{type(game).__name__} {digest(game)}"
 
 
 AnyStudy = Study | NavigationStudy | GameStudy
@@ -59,8 +61,14 @@ def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
     kinds = [kind for kind in (Study, NavigationStudy, GameStudy) if kind.kind in raw] or [Study]
     if len(kinds) > 1:
         raise InputError(f"{source} has both `{kinds[0].kind}` and `{kinds[1].kind}`. A study is one or the other.")
+    for key in raw:
+        sections = {"market": Market, "navigation": Navigation, "learner": ActorCriticSettings}
+        homes = [name for name, model in sections.items() if key in model.model_fields]
+        if homes or key == "source":
+            hint = f" It belongs under {homes[0]}, as {homes[0]}.{key}." if homes else ""
+            raise InputError(f"{source}: unknown key '{key}'.{hint}")
     try:
-        return kinds[0].model_validate({**raw, "source": source})
+        return kinds[0].model_validate({**raw, "source": source, "description": str(raw.get("description") or "")})
     except ValidationError as error:
         problems = list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
         more = [f"and {len(problems) - 5} more"] if len(problems) > 5 else []
@@ -82,6 +90,8 @@ def _describe(problem: ErrorDetails, raw: Any) -> str:
             text = f"needs keys and values, not {given!r:.60}"
         case "tuple_type":
             text = f"needs a pair such as [1, 2], not {given!r:.60}"
+        case "float_parsing" if "<number>" in problem["loc"]:
+            text = f"should be a number, not {given!r:.60}. Write a series as {{file: load.csv, column: MW}}."
         case "too_long" | "too_short":
             text = problem["msg"].replace(" after validation", "")
         case _:

@@ -83,5 +83,22 @@ def make_auction(market: Market, now: Conditions, offers: Offers, tie_chance: Fl
     return Auction(offers, now.bus_load, market.price_cap, market.price_floor, order)
 
 
+def price_line(rules: Rules, cost: Cost) -> tuple[Float[Array, "piece"], Float[Array, "piece"]]:
+    """A bid x offers a piece's first MW at the first of these plus x times the second."""
+    at_zero, at_one = (BID_FORMS[rules.form].offer(jnp.full_like(cost.first, bid), cost)[0] for bid in (0.0, 1.0))
+    return at_zero, at_one - at_zero
+
+
+def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array) -> Float[Array, "2 generator"]:
+    """The bids at which a generator's offer meets the next rival's below it, and the next above it."""
+    fleet, count, pieces = market.fleet, len(bids), len(market.pieces.generator)
+    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, fleet.strategic))
+    rival, own = (by_piece(market, fleet.firm) != fleet.firm[:, None]) & (high > low), price[:count, None]
+    below = jnp.where(rival & (price <= own), price, -jnp.inf).max(axis=1)
+    above = jnp.where(rival & (price > own), price, jnp.inf).min(axis=1)
+    at_zero, per_bid = (values[:count] for values in price_line(rules, piece_costs(market, now)))
+    return jnp.where(per_bid > 0, (jnp.stack([below, above]) - at_zero) / per_bid, bids)
+
+
 def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "generator"]:
     return BID_FORMS[rules.form].truthful(piece_costs(market, now))[: len(now.available)]

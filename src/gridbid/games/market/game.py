@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from gridbid.games.chance import uniform
 from gridbid.games.game import Spaces, Step, WhatIfGame
 from gridbid.games.market import network, one_node
-from gridbid.games.market.bidding import make_auction, make_offers, truthful_bids
+from gridbid.games.market.bidding import make_auction, make_offers, neighbouring_bids, truthful_bids
 from gridbid.games.market.conditions import Conditions, Moment, add_up, conditions, pick
 from gridbid.games.market.model import Market, Rules
 from gridbid.games.market.observation import Memory, View, observe
@@ -90,6 +90,10 @@ class MarketGame(WhatIfGame):
     def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
         """True cost, whether or not it lies in the range."""
         return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.generator]
+
+    def cliffs(self, state: MarketState, actions: Float[Array, "agent slot"]) -> Float[Array, "agent 2 slot"]:
+        bids = neighbouring_bids(self.market, self.rules, self.conditions(state), self.bids(actions))
+        return bids[:, self.market.slots.generator].swapaxes(0, 1)
 
     def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "generator"]:
         fleet = self.market.fleet

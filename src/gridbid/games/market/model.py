@@ -43,6 +43,7 @@ class Fleet(NamedTuple):
     bus: Int[np.ndarray, "generator"]
     firm: Int[np.ndarray, "generator"]  # strategic firms come first, so an agent's index is its firm's
     strategic: Bool[np.ndarray, "generator"]
+    responsive: Bool[np.ndarray, "generator"]  # strategic, and with an offer that its bid can change
     slot: Int[np.ndarray, "generator"]
     contract_volume: Float[np.ndarray, "generator"]  # MW
     contract_share: Float[np.ndarray, "generator"]  # of output
@@ -116,6 +117,11 @@ class MarketModel(NamedTuple):
     market: Market
     rules: Rules
     names: Names
+    is_calmed: bool = False  # whether draws were replaced by their middle
+
+    @property
+    def has_draws(self) -> bool:
+        return len(self.market.scenario.public) > 1
 
     @property
     def hides_payoffs(self) -> bool:

@@ -16,7 +16,9 @@ class Ledger(NamedTuple):
     revenue: Float[Array, "generator"]  # from the spot market
     cost: Float[Array, "generator"]
     contract: Float[Array, "generator"]
-    served: Float[Array, ""]  # MW
+    injections: Float[Array, ""]  # what negative load is paid
+    load_served: Float[Array, ""]  # MW, inelastic
+    served: Float[Array, ""]  # MW, with elastic demand
     payments: Float[Array, ""]  # what buyers pay in the spot market
     value: Float[Array, ""]  # what it is worth to them
 
@@ -37,6 +39,8 @@ def settle(market: Market, rules: Rules, now: Conditions, offers: Offers, cleare
     area = (offers.price + offers.slope * accepted / 2) * accepted
     revenue = jnp.where(as_bid, by_generator(market, area[:sellers]), own_price * dispatch)
 
+    # Negative load is sold at its bus's price, and is no part of what buyers take.
+    injections, load = (cleared.price * jnp.maximum(-load, 0)).sum(), jnp.maximum(load, 0)
     bought = -accepted[sellers:]
     marginal_payments = (cleared.price * load).sum() + (pick(cleared.price, market.buyers.elastic_bus) * bought).sum()
     contracted = fleet.contract_volume + fleet.contract_share * dispatch
@@ -45,8 +49,10 @@ def settle(market: Market, rules: Rules, now: Conditions, offers: Offers, cleare
         revenue=revenue,
         cost=variable_cost(market, now, dispatch) + fleet.cost_constant,
         contract=(fleet.strike - own_price) * contracted if rules.contracts else jnp.zeros_like(dispatch),
+        injections=injections,
+        load_served=load.sum(),
         served=load.sum() + bought.sum(),
-        payments=jnp.where(as_bid, revenue.sum(), marginal_payments),
+        payments=jnp.where(as_bid, revenue.sum() + injections, marginal_payments),
         value=market.price_cap * load.sum() - area[sellers:].sum(),
     )
 

@@ -1,0 +1,29 @@
+"""Telling one game of a user's from another without storing its code."""
+
+import hashlib
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+
+def digest(game: Any) -> str:
+    """Of its values, and of the methods and plain attributes of the classes that the user wrote."""
+    written = [
+        kind for kind in type(game).__mro__ if kind.__module__.split(".")[0] not in ("gridbid", "equinox", "builtins")
+    ]
+    members = [{name: getattr(game, name) for name in vars(kind) if not name.startswith("_")} for kind in written]
+    return hashlib.sha256(repr(_plain([members, vars(game)])).encode()).hexdigest()[:16]
+
+
+def _plain(value: Any) -> Any:
+    value = getattr(value, "__func__", value)
+    if isinstance(value, FunctionType):
+        return _plain(value.__code__)
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, _plain(value.co_consts)
+    if isinstance(value, dict | list | tuple):
+        return [_plain(item) for item in (value.items() if isinstance(value, dict) else value)]
+    if hasattr(value, "shape"):
+        return value.shape, np.asarray(value).tobytes()
+    return _plain(vars(value)) if hasattr(value, "__dataclass_fields__") else repr(value).partition(" at 0x")[0]
