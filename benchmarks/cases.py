@@ -87,7 +87,7 @@ def prices_clear(auction, layout, price, margin):
 def check(path):
     """A verdict, and details."""
     try:
-        market, rules, names = build_market(load_study(path), calm=True)
+        market, rules, names, _ = build_market(load_study(path), calm=True)
     except InputError as error:
         return "refused", str(error).replace(str(path), path.name)
     now, auction = true_cost_auction(market, rules)

@@ -25,7 +25,7 @@ CLEARINGS, SWEEP, REPEATS = 1000, 20, 5
 def true_cost_market(source):
     """A study's auction at marginal cost, its Grid, and its network as the oracle takes it."""
     study = load_study(source)
-    market, rules, names = build_market(study, calm=True)
+    market, rules, names, _ = build_market(study, calm=True)
     _, auction = true_cost_auction(market, rules)
     pairs = zip(names.line_ends, study.market.lines, strict=True)
     rows = [(*ends, line.reactance, *line.bounds, line.shift) for ends, line in pairs]

@@ -1,6 +1,6 @@
 """The default learner on random markets: how often is it within tolerance where `solve` finds a pure equilibrium?
 
-Markets 0 to 99 are for tuning. The published figure uses 1000 to 1049, which nothing was tuned on.
+Markets below 2000 are for tuning. The published figure uses 2000 to 2049, which nothing was tuned on.
 """
 
 import argparse
@@ -26,7 +26,7 @@ def examine(number):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--first", type=int, default=1000)
+parser.add_argument("--first", type=int, default=2000)
 parser.add_argument("--count", type=int, default=50)
 options = parser.parse_args()
 numbers, reached = range(options.first, options.first + options.count), []

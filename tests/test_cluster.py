@@ -24,14 +24,15 @@ def cluster(tmp_path):
         workers = []
         for folder in folders:
             folder.mkdir()
-            options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--name", folder.name]
+            options = ["--nthreads", "1", "--no-dashboard", "--name", folder.name]
+            options += ["--no-nanny"] * (not workers)  # the first is to be killed, and stay dead
             workers.append(subprocess.Popen([*command, *options], cwd=folder))
         try:
             local.wait_for_workers(2, timeout=60)
             yield local, workers, folders
         finally:
             for worker in workers:
-                worker.kill()
+                worker.terminate()
                 worker.wait()
 
 

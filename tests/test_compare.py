@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import jax
+import numpy as np
 import pytest
 from markets_in_process import QUIET
 
@@ -60,6 +61,22 @@ def test_contracts_lower_the_price_and_a_rerun_trains_only_what_is_missing():
     with (done.folder / "tables/means.csv").open() as file:
         assert [row["variant"] for row in csv.DictReader(file)] == ["volume=0", "volume=200", "volume=100"]
     assert "volume=200 lowers the price" in (done.folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_higher_cap_adds_no_welfare_and_a_binding_range_is_named():
+    done = gridbid.compare("pivotal", {"market.price_cap": [200, 3000]}, seeds=1, **QUIET)
+    assert done.means["welfare"].tolist() == pytest.approx([150 * (200 - 20)] * 2)
+    assert (
+        "price_cap=200: in 100% of periods the bid range, not the market, sets the price." in done.summary["cautions"]
+    )
+    assert (done.folder / "tables/means.tex").exists()
+
+
+def test_series_are_told_apart_and_repeated_values_refused():
+    loads = {"market.demand.0.load": [np.full(24, 50), np.full(24, 60)]}
+    assert [variant.name for variant in make_variants(["bertrand"], loads, None)] == ["load=series 1", "load=series 2"]
+    with pytest.raises(gridbid.InputError, match="write 1000"):
+        make_variants(["bertrand"], ["market.demand.0.load=1,000,2,000"], None)
 
 
 def test_variants_of_one_shape_share_a_compilation():

@@ -16,7 +16,8 @@ def gap_of(scorer, strategy, effort=gap.BESIDE):
 def test_flat_blocks_gain_most_just_under_a_rival():
     outcome = gap_of(scorer_of("five-units", {"market.demand.0.load": 310}), fixed([1.05] * 5))
     assert list(outcome["gains"].values()) == pytest.approx([276, 231, 0, 0, 0], abs=0.02)
-    assert (outcome["nash_gap_kind"], outcome["nash_gap_error"], outcome["equilibrium"]) == ("exact", None, False)
+    # Convex costs: matching G2 exactly, which is not tried, would earn G3 2.75.
+    assert (outcome["nash_gap_kind"], outcome["nash_gap_error"], outcome["equilibrium"]) == ("lower_bound", None, False)
 
 
 def test_everyone_at_the_cap_is_an_equilibrium_when_supply_is_tight():
@@ -40,7 +41,7 @@ def test_a_firm_deviates_with_all_its_units_at_once():
 
 def test_the_worst_firm_and_hour_are_named():
     outcome = gap_of(scorer_of("bertrand", {"market.demand.0.load": [10, 90, 20]}), fixed([25, 30, 40]))
-    assert (outcome["worst_firm"], outcome["worst_hour"]) == ("G1", 1)
+    assert (outcome["worst_firm"], outcome["worst_hour"], outcome["nash_gap_kind"]) == ("G1", 1, "exact")
     assert outcome["nash_gap"] == pytest.approx(5 * 40, abs=0.01)
 
 

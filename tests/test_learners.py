@@ -47,6 +47,16 @@ def test_flat_bidders_follow_the_load():
     assert run.periods["price"].tolist() == pytest.approx([30, 100], abs=0.5)
 
 
+def test_a_bidder_leaves_a_lesser_peak():
+    """G1 earns 160 from the last 2 MW at the top of the range, and 1,020 just under G2."""
+    changes = {
+        "market.generators.G1.capacity": 150,
+        "market.generators.G3.in_service": False,
+        "market.demand.0.load": 102,
+    }
+    assert trained("bertrand", changes, seeds=2)["verdicts"]["equilibrium"] == 2
+
+
 def test_seeds_in_different_equilibria_are_kept_apart():
     equilibria = trained("pivotal", seeds=4)["equilibria"]
     assert sorted(round(found["profits"]["G1"], -1) for found in equilibria) == [4000, 8000]

@@ -101,6 +101,19 @@ def test_the_books_balance(pricing, limit, seed):
     assert ledger.dispatch.sum() == pytest.approx(ledger.served, abs=1e-4)
 
 
+def test_negative_load_is_a_seller_and_no_part_of_the_buyers_price():
+    units = [{"bus": bus, "capacity": 200, "cost_linear": cost} for bus, cost in ((1, 10), (2, 50))]
+    lines = [{"from": 1, "to": 2, "reactance": 1, "limit": 120}]
+    scorer = scorer_of(market(units, [{"bus": 1, "load": -100}, {"bus": 2, "load": 150}], lines=lines))
+    outcome = scorer.score([fixed([1, 1])], (0,), None).outcome
+    assert (outcome["price"], outcome["congestion_rent"]) == pytest.approx((50, 120 * 40), rel=1e-6)
+
+
+def test_a_bid_that_cannot_move_its_offer_counts_as_bound():
+    units = [{"capacity": 100, "cost_linear": cost} for cost in (0, 40)]
+    assert scorer_of(market(units, [{"load": 50}])).score([fixed([1, 1])], (0,), None).outcome["bid_bound_share"] == 1
+
+
 def test_costs_are_drawn_each_episode_and_noise_each_period():
     scorer = scorer_of("five-units-ddpg")
     played = scorer.score([fixed([1] * 5)], (0,), None, 1200).played.kept

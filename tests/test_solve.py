@@ -32,6 +32,12 @@ def test_each_period_is_solved_by_itself():
     assert solution.periods["price"].tolist() == pytest.approx([30, 100, 30], abs=1e-3)
 
 
+def test_a_random_load_is_solved_over_its_draws_and_not_at_its_middle():
+    """Under competition the price is 20, 30 and 40 on thirds that hold 1/9, 3/9 and 5/9 of the energy."""
+    solution = gridbid.solve("bertrand", set={"market.demand.0.load": {"uniform": [0, 300]}, "market.periods": 1})
+    assert solution["competitive_price"] == pytest.approx(310 / 9, rel=1e-3) and solution["draws"] == "sample"
+
+
 def test_a_mixed_equilibrium():
     solution = gridbid.solve("pivotal", set={"market.pricing": "pay_as_bid"})
     assert solution["mixed"] and solution["price"] == pytest.approx(220 / 3, rel=0.02)

@@ -75,6 +75,27 @@ def test_another_family_of_learner_starts_from_its_own_defaults():
     assert load_study("navigation", ["learner.algorithm=ddpg"]).learner.critic is None
 
 
+def test_a_range_is_not_carried_over_from_prices_to_multipliers():
+    assert make_plan(load_study("three-bus", ["market.bidding.form=markup"])).game["generators"][0]["bid_range"] == [
+        0.5,
+        1.5,
+    ]
+    assert load_study("three-bus", ["market.bidding.form=price"]).market.generators[0].bid_range == (0, 45)
+
+
+@pytest.mark.parametrize(
+    ("study", "changes", "message"),
+    [
+        ("three-bus", ["market.bidding.range=[0, 25]"], "changes nothing"),
+        ("three-bus", ["market.buses=[1, 2, 3]", "market.lines.2-3.to=33"], "bus 33, which is not in market.buses"),
+        ("bertrand", ["market.bidding.form=slope"], "no bid of form slope can change an offer"),
+    ],
+)
+def test_a_setting_that_would_silently_miss_is_refused(study, changes, message):
+    with pytest.raises(gridbid.InputError, match=message):
+        make_plan(load_study(study, changes))
+
+
 def test_a_series_sets_the_periods_and_a_cycle_follows_its_clock():
     series = pd.Series(np.arange(96.0), pd.date_range("2026-03-01 06:00", periods=96, freq="30min"))
     demand = [{"load": series}, {"load": {"mean": 100, "daily_swing": 50, "peak_hour": 6}}]
@@ -100,6 +121,10 @@ def test_settings_go_on_top_of_a_case():
     outcome = gridbid.clear({"market": {"case": case, **top}})
     assert outcome.periods["load"].tolist() == [20, 60] and outcome["bids"] == {"G1": 1}
     assert outcome.periods["bus_price.2"].tolist() == pytest.approx([10, 30], rel=1e-6)
+    added = [{"name": "L1", "limit": 10}, {"from": 1, "to": 2, "reactance": 0.3}]
+    assert gridbid.clear({"market": {"case": case, "lines": added}})["flows"] == pytest.approx(
+        {"L1": 10, "1-2": 10 / 3}
+    )
     outage = gridbid.clear({"market": {"case": case, **top}}, set={"market.generators.G1.in_service": False})
     assert outage["price"] == pytest.approx(30, rel=1e-6)
 
@@ -119,7 +144,10 @@ def test_settings_go_on_top_of_a_case():
         ("market.demand.0.load=[1, 2]", "lists 2 values, but an episode has 24"),
         ("market.demand.0.slope=1", "either load, or both"),
         ("market.bidding.range=[2, 1]", r"lower end first: \[1, 2\]"),
-        ("market.bidding.form=price", "far below every cost"),
+        ("market.bidding={form: price, range: [0.5, 1.5]}", "far below every cost"),
+        ("market.demand.0.load=load.csv", "Write a series as"),
+        ("market.load_profile=20000", "add `peak: 1`"),
+        ("episodes=100", "as learner.episodes"),
         ("market.price_floor=15", "below market.price_floor"),
         ("market.owners={A: [G1, G7]}", "owners names 'G7'"),
         ("learner.algorithm=dpg", "Did you mean 'ddpg'"),

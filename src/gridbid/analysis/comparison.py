@@ -43,7 +43,7 @@ def compare(variants: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _values(variant: dict[str, Any], key: str, baseline: dict[str, Any]) -> list[Any]:
-    """A run values inelastic load at its own price cap. Here all take the baseline's, or a higher cap would add welfare."""
+    """A run values inelastic load at its own cap. Here all take the baseline's, or a higher cap would add welfare."""
     if key in ("consumer_surplus", "welfare"):
         dearer = variant["price_cap"] - baseline["price_cap"]
         return [seed[key] - dearer * seed["load_served"] for seed in variant["seeds"]]

@@ -49,7 +49,7 @@ class OwnGame(Game):
         return self.held.game.measures(state)
 
 
-class OwnGoalGame(OwnGame, GoalGame):  # type: ignore[misc]
+class OwnGoalGame(OwnGame, GoalGame):
     def at_goal(self, state: Any) -> Array:
         return self.held.game.at_goal(state)
 
@@ -72,7 +72,8 @@ def checked(game: Any) -> OwnGame:
     name = type(game).__name__
     spaces = Spaces(*(np.asarray(part, bool if index == 2 else float) for index, part in enumerate(game.spaces)))
     kind = OwnGoalGame if isinstance(game, GoalGame) else OwnGame
-    own = jax.device_put(kind(spaces, Held(game), int(game.periods), game.shares_rewards, game.ends_early))
+    flags = {"shares_rewards": bool(game.shares_rewards), "ends_early": bool(game.ends_early)}
+    own = jax.device_put(kind(spaces=spaces, held=Held(game), periods=int(game.periods), **flags))
 
     def traced(method: str, *arguments: Any) -> Any:
         try:

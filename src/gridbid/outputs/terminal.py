@@ -13,7 +13,7 @@ from gridbid.outputs.wording import collusion_lines, counted, gap_text, number
 
 MOST_ROWS = 40
 DRAWS = {
-    "middle": "Noise is left out, and uniform ranges stand at their middle, known to all. `train` plays the random game.",
+    "middle": "Noise is left out and uniform ranges are at their middle, known to all. `train` plays the random game.",
     "sample": "The periods are a sample of the study's random draws.",
 }
 console = Console(markup=False, highlight=False, emoji=False)

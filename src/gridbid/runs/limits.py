@@ -21,7 +21,7 @@ def check_trainable(study: Study, model: MarketModel) -> None:
         )
     if not model.market.fleet.responsive.any():
         raise InputError(
-            f"{study.source}: no bid of form {model.rules.form} can change an offer, since it multiplies costs that are 0. "
+            f"{study.source}: no bid of form {model.rules.form} can change an offer: it multiplies costs of 0. "
             "Use market.bidding.form price or intercept."
         )
     if slots.mask.sum() > MOST_BIDDERS:
@@ -76,7 +76,7 @@ def _sizes(study: GameStudy) -> tuple[int, int, int]:
     actions, seen = shapes[0], shapes[3]
     if shapes != [actions] * 3 + [seen] * 2 or len(actions) != 2 or len(seen) != 2 or actions[0] != seen[0]:
         raise InputError(
-            f"{study.source}.spaces should hold three arrays of [agent, slot] and two of [agent, feature], not {shapes}."
+            f"{study.source}.spaces needs three arrays of [agent, slot] and two of [agent, feature], not {shapes}."
         )
     return actions[0], actions[1], seen[1]
 
@@ -107,7 +107,7 @@ def _bytes(
         weights = sum(left * right for left, right in pairwise([inputs, *hidden, slots]))
         return 4 * (learner.batch_size or 256) * (inputs + sum(hidden)) + 30 * weights
 
-    values = network(features, learner.hidden)
+    values: float = network(features, learner.hidden)
     if isinstance(learner, ActorCriticSettings):
         values += network(features * (agents if learner.is_central else 1), learner.critic_hidden or learner.hidden)
         updates = learner.updates_per_episode or periods // 4 + 1

@@ -31,7 +31,7 @@ def make_plan(study: AnyStudy) -> Plan:
 
 def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
     """What a report needs to know of the market, with every default worked out."""
-    market, rules, names = model
+    market, rules, names, _ = model
     fleet, slots = market.fleet, market.slots
     generators = [
         {

@@ -2,6 +2,7 @@
 
 import dataclasses
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,9 @@ def as_sample(model: MarketModel) -> MarketModel:
             column[item], factor[item] = len(columns) - 1, 1.0
         return quantities._replace(column=column, factor=factor, draw=0 * column, spread=0 * factor)
 
-    changes = {name: fixed(part) for name, part in scenario._asdict().items() if isinstance(part, Quantities)}
+    changes: dict[str, Any] = {
+        name: fixed(part) for name, part in scenario._asdict().items() if isinstance(part, Quantities)
+    }
     changes |= {name: getattr(scenario, name)[:1] for name in ("per_episode", "public", "seen_by")}
     scenario = scenario._replace(table=np.stack(columns, axis=1), hours=np.tile(scenario.hours, repeats), **changes)
     names = dataclasses.replace(model.names, times=model.names.times * repeats)

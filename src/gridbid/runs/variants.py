@@ -79,17 +79,13 @@ def _study_names(sources: Sequence[Source]) -> list[str]:
 
 def _labels(key: str, values: Sequence[Any]) -> list[Any]:
     """Each value as plain JSON; a series goes by its place."""
-    labels = [
-        json.loads(
-            json.dumps(
-                value,
-                default=lambda other, n=number: (
-                    other.item() if np.ndim(other) == 0 and hasattr(other, "item") else f"series {n}"
-                ),
-            )
-        )  # type: ignore[misc]
-        for number, value in enumerate(values, start=1)
-    ]
+
+    def label_of(value: Any, number: int) -> Any:
+        return json.loads(
+            json.dumps(value, default=lambda odd: odd.item() if isinstance(odd, np.generic) else f"series {number}")
+        )
+
+    labels = [label_of(value, number) for number, value in enumerate(values, start=1)]
     for label in labels:
         if labels.count(label) > 1:
             raise InputError(f"--vary {key} has {_text(label)} twice. Commas part values, so write 1000, not 1,000.")

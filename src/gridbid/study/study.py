@@ -62,7 +62,11 @@ def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
     if len(kinds) > 1:
         raise InputError(f"{source} has both `{kinds[0].kind}` and `{kinds[1].kind}`. A study is one or the other.")
     for key in raw:
-        sections = {"market": Market, "navigation": Navigation, "learner": ActorCriticSettings}
+        sections: dict[str, type[Settings]] = {
+            "market": Market,
+            "navigation": Navigation,
+            "learner": ActorCriticSettings,
+        }
         homes = [name for name, model in sections.items() if key in model.model_fields]
         if homes or key == "source":
             hint = f" It belongs under {homes[0]}, as {homes[0]}.{key}." if homes else ""
