@@ -13,7 +13,6 @@ import gridbid
 
 GAMES = [
     "supply-functions",
-    "contracts",
     "three-bus",
     "thirty-bus",
     "bertrand",

@@ -24,10 +24,10 @@ def article():
     print_header("Run", "Seeds", "Mean bid", "Price", "Competitive price", "Gap, % of profit", "In equilibrium")
     for name, changes, seeds in (
         ("8,000 episodes", {}, 4),
-        ("3,000 episodes", FIRST_3000, 8),
-        ("3,000, width 128", {**FIRST_3000, "learner.hidden": [128, 128]}, 8),
-        ("3,000, width 512", {**FIRST_3000, "learner.hidden": [512, 512]}, 8),
-        ("3,000, discount 0.95", {**FIRST_3000, "learner.discount": 0.95}, 8),
+        ("3,000 episodes", FIRST_3000, 4),
+        ("3,000, width 128", {**FIRST_3000, "learner.hidden": [128, 128]}, 4),
+        ("3,000, width 512", {**FIRST_3000, "learner.hidden": [512, 512]}, 4),
+        ("3,000, discount 0.95", {**FIRST_3000, "learner.discount": 0.95}, 4),
     ):
         run = trained(name, "five-units-ddpg", changes, seeds)
         bids, table = run.generators["bid"].groupby("seed").mean(), run.seeds

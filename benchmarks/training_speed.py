@@ -15,7 +15,7 @@ from timing import GRIDBID, print_header, print_row, timed
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("python", type=Path, help="a Python that has torch")
-parser.add_argument("--sizes", nargs="+", default=["256:2000", "64:8000"], metavar="WIDTH:EPISODES")
+parser.add_argument("--sizes", nargs="+", default=["256:3000", "64:8000"], metavar="WIDTH:EPISODES")
 options, cores = parser.parse_args(), loky.cpu_count()
 
 print_header("Width", "Episodes", "PyTorch, s", "gridbid cold, s", "gridbid warm, s", "Times as fast, cold", "warm")

@@ -79,7 +79,9 @@ def make_offers(
 
 
 def make_auction(market: Market, now: Conditions, offers: Offers, tie_chance: Float[Array, "segment"]) -> Auction:
-    order = (tie_chance[None, :] < tie_chance[:, None]).sum(axis=1).astype(float) if len(tie_chance) else None
+    order = tie_chance if len(tie_chance) else None
+    if order is not None and market.grid is not None:
+        order = (order[None, :] < order[:, None]).sum(axis=1).astype(float)
     return Auction(offers, now.bus_load, market.price_cap, market.price_floor, order)
 
 

@@ -24,7 +24,7 @@ class Auction(NamedTuple):
     load: Float[Array, "bus"]  # MW, inelastic; negative load is an injection
     price_cap: Float[Array, ""]  # load is shed at this price, after offers at the same price
     price_floor: Float[Array, ""]  # must-run output is curtailed at this price
-    # Tied flat offers fill in rising order of this permutation of 0, 1, ...; None shares them by volume.
+    # Tied flat offers fill in rising order of these, which on a network are 0, 1, ...; None shares them by volume.
     tie_order: Float[Array, "segment"] | None = None
 
 

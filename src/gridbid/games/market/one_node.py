@@ -80,5 +80,6 @@ def _share(tied: Float[Array, "segment"], left: Float[Array, ""], order: Array |
     if order is None:
         total = tied.sum()
         return tied * jnp.clip(left / jnp.where(total > 0, total, 1.0), 0, 1)
-    ahead = jnp.where(order[None, :] < order[:, None], tied[None, :], 0.0).sum(axis=1)
+    one, other = order[:, None], order[None, :]
+    ahead = jnp.where((other < one) | ((other == one) & jnp.tri(len(order), k=-1, dtype=bool)), tied, 0.0).sum(axis=1)
     return jnp.clip(left - ahead, 0, tied)

@@ -40,7 +40,7 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         periods=rules.periods,
         hides_payoffs=model.hides_payoffs,
         varies=bool(changes(scenario.cost_linear, scenario.cost_quadratic, scenario.availability, *demand).any()),
-        payoff_cost=_payoff_cost(market, segments, sloped),
+        payoff_cost=_payoff_cost(market, segments, sloped, rules.random_ties),
         sloped_offers=sloped,
     )
     return jax.device_put(game)
@@ -72,8 +72,8 @@ def _has_sloped_offers(market: Market, rules: Rules) -> bool:
     return bool(offered.any()) or len(market.buyers.slope) > 0
 
 
-def _payoff_cost(market: Market, segments: int, sloped: bool) -> float:
+def _payoff_cost(market: Market, segments: int, sloped: bool, random_ties: bool) -> float:
     """From the shapes alone, so that batch sizes, and with them results, do not depend on the machine."""
     if market.grid is None:
-        return (10 + 2 * segments + segments * min(segments, 400) / 12) * (3 if sloped else 1)
+        return (10 + 2 * segments + segments * min(segments, 400) / 12) * (1 + 2 * sloped + 3 * random_ties)
     return 2_000 + 60 * segments + 100 * int(np.isfinite(market.line_limits).sum())
