@@ -21,6 +21,8 @@ def examine(number):
     with tempfile.TemporaryDirectory() as scratch:
         summary = gridbid.train(market, Path(scratch, "run"), seeds=1, progress=False, report=False).summary
     solved = summary["benchmarks"]
+    if "do not settle" in solved.get("refused", ""):
+        return market["description"], False, summary["seeds"][0]
     solution = (gridbid.solve(market).summary if "refused" in solved else solved)["equilibria"][0]
     return market["description"], solution["equilibrium"] and not solution["mixed"], summary["seeds"][0]
 

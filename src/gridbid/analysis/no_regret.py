@@ -9,10 +9,10 @@ from gridbid.analysis import gap
 from gridbid.analysis.payoffs import Worlds, even_points, expected_payoffs
 from gridbid.analysis.play import take
 from gridbid.analysis.stage import Stages
+from gridbid.games.market.game import MarketGame
 
 LEVELS = 96
 ROUNDS = 600
-WORLDS = 8  # rivals' bids drawn in each round
 GAP_WORLDS = 512
 OWN_DRAWS = 64
 OPTIMISM = 10
@@ -50,6 +50,11 @@ class Mixture(NamedTuple):
         return (payoffs[:, 0] - payoffs[:, 1:].mean(axis=1)).reshape(chosen.shape[:2])
 
 
+def worlds_per_round(game: MarketGame) -> int:
+    """Draws of the rivals' bids. Where clearing is dear there are fewer, and the mixture is rougher."""
+    return 8 if game.payoff_cost < 500 else 2
+
+
 def average_play(stages: Stages, rng: np.random.Generator) -> Mixture:
     low, high = stages.ranges
     shape = len(stages.stakes), len(low), LEVELS
@@ -61,7 +66,9 @@ def average_play(stages: Stages, rng: np.random.Generator) -> Mixture:
         outlook = scores + OPTIMISM * recent
         weights = np.exp(outlook - outlook.max(axis=-1, keepdims=True))
         mixture = Mixture(stages, weights / weights.sum(axis=-1, keepdims=True))
-        payoffs = expected_payoffs(stages.game, mixture.worlds(WORLDS, rng), stage, agent, levels).reshape(shape)
+        payoffs = expected_payoffs(
+            stages.game, mixture.worlds(worlds_per_round(stages.game), rng), stage, agent, levels
+        ).reshape(shape)
         best = np.maximum(np.abs(payoffs.max(axis=-1, keepdims=True)), LEAST_SCALE * stages.stakes[:, None, None])
         scale: np.ndarray = scale + (best - scale) / 50 if number else best
         recent += (payoffs / scale - recent) * 0.3

@@ -41,7 +41,9 @@ def solve(scorer: Scorer, seconds: float) -> tuple[Scored, Scored]:
     bids, gains = bids[source, np.arange(count)], gains[source, np.arange(count)]
     draws, mixed = bids[:, None], np.flatnonzero(misses.min(axis=0) > SETTLED)
     if len(mixed):
-        clearings = len(mixed) * bids.shape[2] * no_regret.ROUNDS * no_regret.WORLDS * no_regret.LEVELS
+        clearings = (
+            len(mixed) * bids.shape[2] * no_regret.ROUNDS * no_regret.worlds_per_round(scorer.game) * no_regret.LEVELS
+        )
         _refuse_over(
             seconds, clearings * (scorer.game.payoff_cost + 20) / 1e9, f"{len(mixed):,} periods that do not settle"
         )
