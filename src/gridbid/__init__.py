@@ -6,23 +6,11 @@ from typing import TYPE_CHECKING, Any
 from gridbid.errors import ClearingError, GridbidError, InputError
 
 if TYPE_CHECKING:
-    from gridbid.api import (
-        Comparison,
-        Outcome,
-        Run,
-        clear,
-        collusion,
-        compare,
-        figures,
-        new,
-        open_run,
-        report,
-        series,
-        solve,
-        studies,
-        train,
-    )
+    from gridbid.api.files import figures, new, open_run, report, series, studies
+    from gridbid.api.markets import clear, solve
+    from gridbid.api.training import collusion, compare, train
     from gridbid.games.game import Game, GoalGame, Spaces, Step
+    from gridbid.runs.results import Comparison, Outcome, Run
 
 __all__ = [
     "ClearingError",
@@ -47,14 +35,16 @@ __all__ = [
     "studies",
     "train",
 ]
+# Searched in turn, so that a name loads little that it does not need. Only the last needs JAX.
+_HOMES = ("runs.results", "api.files", "api.markets", "api.training", "games.game")
 
 
 def __getattr__(name: str) -> Any:
-    """Names load on first use, which keeps `gridbid --help` quick. Only those for writing a game need JAX."""
-    if name not in __all__:
-        raise AttributeError(f"module 'gridbid' has no attribute '{name}'")
-    module = "games.game" if name in ("Game", "GoalGame", "Spaces", "Step") else "api"
-    return getattr(importlib.import_module(f"gridbid.{module}"), name)
+    """Names load on first use, which keeps `gridbid --help` quick."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := importlib.import_module(f"gridbid.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'gridbid' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

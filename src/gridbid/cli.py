@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+import gridbid
 from gridbid.errors import GridbidError, InputError
 
 app = typer.Typer(
@@ -41,9 +42,7 @@ def _show(as_json: bool, data: dict[str, Any], for_people: Callable[[Any], None]
 @app.command()
 def studies(as_json: Json = False) -> None:
     """List the built-in studies."""
-    from gridbid import api
-
-    listed = api.studies()
+    listed = gridbid.studies()
     _show(as_json, {"studies": listed}, lambda terminal: terminal.print_table(["Study", "What it is"], listed.items()))
 
 
@@ -54,9 +53,7 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Write a built-in study to a file to edit."""
-    from gridbid import api
-
-    path = api.new(name, out)
+    path = gridbid.new(name, out)
     _show(as_json, {"file": str(path)}, lambda terminal: terminal.say(f"Wrote {path}. Edit it, then train it."))
 
 
@@ -69,22 +66,18 @@ def clear(
     as_json: Json = False,
 ) -> None:
     """Clear every period once, without noise, at fixed bids."""
-    from gridbid import api
-
     try:
         numbers = None if bids is None else [float(bid) for bid in bids.split(",")]
     except ValueError:
         raise InputError(f"--bids {bids}: write numbers with commas between them, such as 1.1,1.25.") from None
-    summary = api.clear(study, numbers, gap=gap, set=changes).summary
+    summary = gridbid.clear(study, numbers, gap=gap, set=changes).summary
     _show(as_json, summary, lambda terminal: terminal.print_outcome(summary))
 
 
 @app.command()
 def solve(study: StudyName, changes: Set = None, as_json: Json = False) -> None:
     """Find equilibria without neural networks, beside the competitive and cartel outcomes."""
-    from gridbid import api
-
-    summary = api.solve(study, set=changes).summary
+    summary = gridbid.solve(study, set=changes).summary
     _show(as_json, summary, lambda terminal: terminal.print_solution(summary))
 
 
@@ -101,9 +94,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train the bidders, measure the Nash gap and write a report."""
-    from gridbid import api
-
-    run = api.train(
+    run = gridbid.train(
         study, out, seeds=seeds, set=changes, resume=resume, workers=workers, cluster=cluster, report=report
     )
 
@@ -127,9 +118,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Train every variant on the same seeds, and report paired differences."""
-    from gridbid import api
-
-    done = api.compare(study, vary, out, seeds=seeds, set=changes, workers=workers, cluster=cluster, report=report)
+    done = gridbid.compare(study, vary, out, seeds=seeds, set=changes, workers=workers, cluster=cluster, report=report)
 
     def for_people(terminal: Any) -> None:
         terminal.print_comparison(done.summary)
@@ -149,9 +138,7 @@ def collusion(
     as_json: Json = False,
 ) -> None:
     """Tell tacit collusion from market power and from failed learning."""
-    from gridbid import api
-
-    found = api.collusion(run, controls=controls, workers=workers, cluster=cluster)
+    found = gridbid.collusion(run, controls=controls, workers=workers, cluster=cluster)
 
     def for_people(terminal: Any) -> None:
         terminal.print_collusion(found)
@@ -163,9 +150,7 @@ def collusion(
 @app.command()
 def report(run: Annotated[Path, Argument(help="A run folder.")], as_json: Json = False) -> None:
     """Draw a run's report and figures again."""
-    from gridbid import api
-
-    path = api.report(run)
+    path = gridbid.report(run)
     _show(as_json, {"report": str(path)}, lambda terminal: terminal.say(f"Report: {path}"))
 
 
@@ -185,11 +170,9 @@ def series(
     as_json: Json = False,
 ) -> None:
     """Show how a time series is read."""
-    from gridbid import api
-
     if any("=" not in condition for condition in where or ()):
         raise InputError("--where needs COLUMN=VALUE, such as zone=RTO.")
-    summary = api.series(
+    summary = gridbid.series(
         file,
         column=column or (),
         where=dict(condition.split("=", 1) for condition in where or ()),

@@ -6,8 +6,9 @@ import numpy as np
 from jaxtyping import Float
 
 from gridbid.analysis import search
+from gridbid.analysis.books import Period
 from gridbid.analysis.payoffs import Worlds, expected_payoffs
-from gridbid.analysis.play import Period, Strategy, take
+from gridbid.analysis.play import Strategy, take
 from gridbid.games.market.bid_forms import BID_FORMS
 from gridbid.games.market.game import MarketGame
 

@@ -7,8 +7,9 @@ import jax
 import numpy as np
 
 from gridbid.analysis import gap
+from gridbid.analysis.books import Books
 from gridbid.analysis.monitor import monitor
-from gridbid.analysis.play import Books, Play, Strategy, play, remembers, take
+from gridbid.analysis.play import Play, Strategy, play, remembers, take
 from gridbid.games.market.game import MarketGame
 from gridbid.games.market.model import Names
 from gridbid.learning.loop import seeded_key

@@ -9,7 +9,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from gridbid.analysis.play import Period, Strategy, take
+from gridbid.analysis.books import Period
+from gridbid.analysis.play import Strategy, take
 from gridbid.errors import ClearingError
 from gridbid.games.market.conditions import Moment
 from gridbid.games.market.game import MarketGame, MarketState

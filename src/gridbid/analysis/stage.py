@@ -6,8 +6,9 @@ import numpy as np
 from jaxtyping import Float
 
 from gridbid.analysis import gap, search
+from gridbid.analysis.books import Period
 from gridbid.analysis.payoffs import Worlds, expected_payoffs
-from gridbid.analysis.play import Period, take
+from gridbid.analysis.play import take
 from gridbid.games.market.game import MarketGame
 
 Bids = Float[np.ndarray, "stage agent slot"]

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from gridbid.analysis import gap
+from gridbid.analysis.books import Books
 from gridbid.analysis.outcome import Scored, Scorer
 from gridbid.analysis.payoffs import Worlds, expected_payoffs
-from gridbid.analysis.play import Books, Strategy, take
+from gridbid.analysis.play import Strategy, take
 from gridbid.analysis.search import marked_grid
 
 MOST_CURVES = 9

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from gridbid.analysis.books import RANGE_EDGE
 from gridbid.analysis.outcome import Outcome
-from gridbid.analysis.play import RANGE_EDGE
 from gridbid.analysis.record import STILL_FALLING, Record
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
 
