@@ -4,19 +4,22 @@ import json
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
-from gridbid.study import learner, market, navigation, network, quantities, study
+from gridbid.study import fleet_table, learner, market, navigation, network, quantities, study, units
 
 SECTIONS = {
     "A study": study.Study,
     "market": market.Market,
     "market.bidding": market.Bidding,
-    "market.generators": market.Generator,
-    "A generator's contract": market.Contract,
+    "market.generators": units.Generator,
+    "A generator's contract": units.Contract,
+    "A fleet table": fleet_table.FleetTable,
+    "market.storage": units.Storage,
     "market.demand": market.Demand,
     "market.lines": network.Line,
     "market.dc_lines": network.DcLine,
     "A daily cycle": quantities.Cycle,
     "A series": quantities.SeriesFile,
+    "start_from": study.Start,
     "navigation": navigation.Navigation,
     "learner: what_if": learner.WhatIfSettings,
     "learner: ddpg, td3, maddpg, matd3": learner.ActorCriticSettings,

@@ -87,7 +87,7 @@ def test_no_bid_on_a_fine_grid_beats_the_search(seed):
     game_changes = {"market.bidding": {"form": "markup", "range": [0.5, 2]}, "market.periods": 1}
     game_changes["market.demand"] = [{"intercept": rng.uniform(40, 90), "slope": rng.uniform(0.05, 0.2)}]
     scorer, bids = scorer_of("five-units", game_changes), rng.uniform(0.8, 1.6, (5, 1))
-    states = scorer.game.sample(None, 1)
+    states = scorer.game.sample(None, 1, None)
     trials = np.broadcast_to(np.linspace(0.5, 2, 3001)[:, None], (1, 5, 3001, 1))
     brute = np.asarray(scorer.game.what_if(states, bids[None], np.arange(5)[None], trials))[0].max(axis=1)
     outcome = gap_of(scorer, fixed(bids))

@@ -63,9 +63,9 @@ def test_seeds_in_different_equilibria_are_kept_apart():
 
 
 def test_a_game_without_a_pure_equilibrium_is_reported_as_cycling():
-    (outcome,) = trained("pivotal", {"market.pricing": "pay_as_bid"})["seeds"]
-    assert (outcome["verdict"], outcome["equilibrium"]) == ("cycling", False)
-    assert outcome["price"] == pytest.approx(220 / 3, rel=0.1)
+    outcomes = trained("pivotal", {"market.pricing": "pay_as_bid"}, seeds=4)["seeds"]
+    assert {(outcome["verdict"], outcome["equilibrium"]) for outcome in outcomes} == {("cycling", False)}
+    assert sum(outcome["price"] for outcome in outcomes) / 4 == pytest.approx(220 / 3, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
-from gridbid.runs.jobs import SeedJob
 from gridbid.runs.plan import make_plan
 from gridbid.runs.workers import Workers
 from gridbid.study.loading import load_study
@@ -46,10 +45,10 @@ def test_a_seed_gives_the_same_result_whatever_else_runs():
 )
 def test_stopping_at_checkpoints_changes_nothing(study, changes):
     plan, workers = make_plan(load_study(study, changes)), Workers(1)
-    job = SeedJob(plan.setting, plan.study.learner, 0)
-    whole, result, stops = workers.run("train", job), None, 0
+    job = plan.job(0)
+    (whole,), result, stops = workers.run("train", [job]), None, 0
     while not hasattr(result, "outcome"):
-        result, stops = workers.run("train", job._replace(checkpoint=result, seconds=0.02)), stops + 1
+        (result,), stops = workers.run("train", [job._replace(checkpoint=result, seconds=0.02)]), stops + 1
     assert stops > 2 and result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
 
 

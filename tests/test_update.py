@@ -121,7 +121,7 @@ def test_importance_weights_scale_each_samples_loss():
     weights, target = np.linspace(0, 1, BATCH, dtype=np.float32), steps.reward
     q = value(jax.tree.leaves(team.critics.weights), steps.observation[:, 0], steps.action[:, 0])[0]
     loss, learned = update().critic_loss(team.critics.weights, Batch(steps, weights), target)
-    assert float(loss) == pytest.approx((weights * (q - target)[:, 0] ** 2).mean(), rel=1e-5)
+    assert float(loss) == pytest.approx(float((weights * (q - target)[:, 0] ** 2).mean()), rel=1e-5)
     np.testing.assert_allclose(learned.errors, np.abs(q - target)[:, 0], atol=1e-6)
 
 
@@ -134,7 +134,7 @@ def test_in_maddpg_each_actor_climbs_its_own_critic_while_the_others_act_as_they
         actions[:, agent] = act(actor, steps.observation[:, agent])[0][:, 0]
         expected -= value(critic, steps.observation.reshape(BATCH, -1), actions)[0].mean()
     loss = update(critic_each=True).actor_loss(team.actors.weights, team.critics.weights[0], steps, mask)
-    assert float(loss) == pytest.approx(expected, rel=1e-5)
+    assert float(loss) == pytest.approx(float(expected), rel=1e-5)
 
 
 def test_a_symmetric_critic_ignores_the_order_of_agents():

@@ -7,14 +7,16 @@ from gridbid.errors import ClearingError, GridbidError, InputError
 
 if TYPE_CHECKING:
     from gridbid.api.files import figures, new, open_run, report, series, studies
-    from gridbid.api.markets import clear, solve
-    from gridbid.api.training import collusion, compare, train
+    from gridbid.api.markets import clear, fleet, solve
+    from gridbid.api.policies import export, gym_env, nash_gap, parallel_env
+    from gridbid.api.training import collusion, compare, evaluate, train
     from gridbid.games.game import Game, GoalGame, Spaces, Step
-    from gridbid.runs.results import Comparison, Outcome, Run
+    from gridbid.runs.results import Comparison, Fleet, Outcome, Run
 
 __all__ = [
     "ClearingError",
     "Comparison",
+    "Fleet",
     "Game",
     "GoalGame",
     "GridbidError",
@@ -26,9 +28,15 @@ __all__ = [
     "clear",
     "collusion",
     "compare",
+    "evaluate",
+    "export",
     "figures",
+    "fleet",
+    "gym_env",
+    "nash_gap",
     "new",
     "open_run",
+    "parallel_env",
     "report",
     "series",
     "solve",
@@ -36,7 +44,7 @@ __all__ = [
     "train",
 ]
 # Searched in turn, so that a name loads little that it does not need. Only the last needs JAX.
-_HOMES = ("runs.results", "api.files", "api.markets", "api.training", "games.game")
+_HOMES = ("runs.results", "api.files", "api.markets", "api.policies", "api.training", "games.game")
 
 
 def __getattr__(name: str) -> Any:

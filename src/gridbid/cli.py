@@ -20,10 +20,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-StudyName = Annotated[str, Argument(metavar="STUDY", help="A built-in study, a YAML file or a MATPOWER case.")]
+StudyName = Annotated[
+    str, Argument(metavar="STUDY", help="A built-in study, a YAML file, a MATPOWER case or an ASSUME folder.")
+]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
 ClusterAddress = Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Dask scheduler's workers.")]
 WorkerCount = Annotated[int | None, Option(metavar="N", help="Seeds at a time; one a core if left out.")]
+Batch = Annotated[int | None, Option(metavar="N", help="Seeds in one program: 1 on a CPU, all that fit on a GPU.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write; a new one in runs/ if left out.")]
 WithReport = Annotated[bool, Option(help="Draw the report and figures.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -84,10 +89,14 @@ def solve(study: StudyName, changes: Set = None, as_json: Json = False) -> None:
 @app.command()
 def train(
     study: StudyName,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The run folder; a new one in runs/ if left out.")] = None,
+    out: Out = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Train seeds 0 to N-1; 4 if left out.")] = None,
     changes: Set = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or add seeds to it.")] = False,
+    start_from: Annotated[Path | None, Option("--from", metavar="RUN", help="Start with this run's policies.")] = None,
+    freeze: Annotated[list[str] | None, Option(metavar="FIRM|all", help="Keep its policy; repeatable.")] = None,
+    checkpoint_seconds: Annotated[float, Option(metavar="S", help="Time between checkpoints.")] = 60,
+    batch: Batch = None,
     workers: WorkerCount = None,
     cluster: ClusterAddress = None,
     report: WithReport = True,
@@ -95,9 +104,48 @@ def train(
 ) -> None:
     """Train the bidders, measure the Nash gap and write a report."""
     run = gridbid.train(
-        study, out, seeds=seeds, set=changes, resume=resume, workers=workers, cluster=cluster, report=report
+        study,
+        out,
+        seeds=seeds,
+        set=changes,
+        resume=resume,
+        start_from=start_from,
+        freeze="all" if freeze == ["all"] else freeze or (),
+        batch=batch,
+        checkpoint_seconds=checkpoint_seconds,
+        workers=workers,
+        cluster=cluster,
+        report=report,
     )
+    _show_run(run, report, as_json)
 
+
+@app.command()
+def evaluate(
+    run: RunFolder,
+    changes: Set = None,
+    out: Out = None,
+    workers: WorkerCount = None,
+    report: WithReport = True,
+    as_json: Json = False,
+) -> None:
+    """Run the frozen policies in a changed scenario, with the Nash gap and a report."""
+    _show_run(gridbid.evaluate(run, out, set=changes, workers=workers, report=report), report, as_json)
+
+
+@app.command()
+def export(
+    run: RunFolder,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the files.")],
+    seed: Annotated[int, Option(metavar="N", help="Whose policies.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Write each agent's policy as an ONNX file, checked against onnxruntime."""
+    done = gridbid.export(run, out, seed=seed)
+    _show(as_json, done, lambda terminal: terminal.print_table(["Agent", "File"], done["files"].items()))
+
+
+def _show_run(run: "gridbid.Run", report: bool, as_json: bool) -> None:
     def for_people(terminal: Any) -> None:
         terminal.print_run(run.summary)
         terminal.say(f"Report: {run.folder / 'report.html'}" if report else f"Run folder: {run.folder}")
@@ -111,6 +159,7 @@ def compare(
     vary: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Values of a setting; repeat to cross.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="What it holds is kept; only the rest is trained.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="For each variant; 8 if left out.")] = None,
+    batch: Batch = None,
     changes: Set = None,
     workers: WorkerCount = None,
     cluster: ClusterAddress = None,
@@ -118,7 +167,9 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Train every variant on the same seeds, and report paired differences."""
-    done = gridbid.compare(study, vary, out, seeds=seeds, set=changes, workers=workers, cluster=cluster, report=report)
+    done = gridbid.compare(
+        study, vary, out, seeds=seeds, set=changes, batch=batch, workers=workers, cluster=cluster, report=report
+    )
 
     def for_people(terminal: Any) -> None:
         terminal.print_comparison(done.summary)
@@ -131,7 +182,7 @@ def compare(
 
 @app.command()
 def collusion(
-    run: Annotated[Path, Argument(help="A run folder.")],
+    run: RunFolder,
     controls: Annotated[bool, Option(help="Also train without memory and without patience.")] = True,
     workers: WorkerCount = None,
     cluster: ClusterAddress = None,
@@ -148,10 +199,21 @@ def collusion(
 
 
 @app.command()
-def report(run: Annotated[Path, Argument(help="A run folder.")], as_json: Json = False) -> None:
+def report(run: RunFolder, as_json: Json = False) -> None:
     """Draw a run's report and figures again."""
     path = gridbid.report(run)
     _show(as_json, {"report": str(path)}, lambda terminal: terminal.say(f"Report: {path}"))
+
+
+@app.command()
+def fleet(
+    study: Annotated[str, Argument(metavar="STUDY|TABLE", help="A study, or a table of generators.")],
+    changes: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Show how the generators are read, with their costs worked out."""
+    summary = gridbid.fleet(study, set=changes).summary
+    _show(as_json, summary, lambda terminal: terminal.print_fleet(summary))
 
 
 @app.command()

@@ -6,11 +6,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from gridbid.analysis.monitor import SAME_PRICE, Watch, watch
-from gridbid.games.market.bidding import by_piece, capped, piece_costs, price_line
+from gridbid.games.market.bidding import by_piece, capped, lots_by_piece, piece_costs, price_line
 from gridbid.games.market.conditions import Moment, pick
 from gridbid.games.market.game import MarketGame, MarketState, Round
-from gridbid.games.market.observation import Memory
 from gridbid.games.market.offers import Offers
+from gridbid.games.market.view import Memory
 
 RANGE_EDGE = 0.01  # a bid within this share of its range from an end is at the edge
 
@@ -18,7 +18,9 @@ RANGE_EDGE = 0.01  # a bid within this share of its range from an end is at the 
 class Books(NamedTuple):
     """What is averaged over periods."""
 
-    bids: Float[Array, "generator"]
+    bids: Float[Array, "generator"]  # the mean of its steps
+    steps: Float[Array, "generator step"] | None  # rising
+    bought: Float[Array, "store"] | None  # MW
     dispatch: Float[Array, "generator"]
     won: Float[Array, "generator"]  # 1 if it ran above its least output
     sets_price: Float[Array, "generator"]
@@ -44,7 +46,7 @@ class Period(NamedTuple):
     last: Memory
     actions: Float[Array, "agent slot"]
     offers: Offers
-    price_line: Float[Array, "2 generator"]  # a bid x offers its first MW at price_line[0] + x * price_line[1]
+    price_line: Float[Array, "2 lot"]  # a bid x offers its first MW at price_line[0] + x * price_line[1]
     marginal_cost: Float[Array, "2 piece"]  # at each piece's start, and its slope
     books: Books
     ok: Bool[Array, ""]
@@ -62,12 +64,14 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
     setting = running & (jnp.abs(asked - price) <= SAME_PRICE * jnp.abs(price))
     won, sets_price = (jnp.zeros(generators, bool).at[market.pieces.generator].max(flag) for flag in (running, setting))
     low, high = game.bids(game.spaces.action_low), game.bids(game.spaces.action_high)
-    at_edge = fleet.strategic & (
-        jnp.minimum(bids - low, high - capped(market, game.rules, now, bids)) <= RANGE_EDGE * (high - low)
-    )
-    at_edge |= fleet.strategic & ~fleet.responsive
+    lots, allowed, steps = market.lots, capped(market, game.rules, now, bids), None
+    at_edge = (jnp.minimum(bids - low, high - allowed) <= RANGE_EDGE * (high - low)) | ~fleet.responsive[lots.generator]
+    if game.rules.steps > 1:
+        steps = jnp.zeros((generators, game.rules.steps)).at[lots.generator, lots.step].set(allowed).sort(axis=1)
     books = Books(
-        bids=capped(market, game.rules, now, bids),
+        bids=allowed if steps is None else steps.mean(axis=1),
+        steps=steps,
+        bought=None if market.stores is None else jnp.maximum(-ledger.dispatch[market.store_rows], 0),
         dispatch=ledger.dispatch,
         won=won * 1.0,
         sets_price=sets_price * 1.0,
@@ -84,10 +88,10 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
         revenue=ledger.revenue.sum() + ledger.injections,
         load_served=ledger.load_served,
         value=ledger.value,
-        bid_bound=(sets_price & at_edge).any() * 1.0,
+        bid_bound=(setting & lots_by_piece(market, at_edge & lots.strategic)).any() * 1.0,
         watch=watch(game, now, cost, played),
     )
-    line = jnp.stack(price_line(game.rules, cost))[:, :generators]
+    line = jnp.stack(price_line(market, game.rules, cost))
     return Period(
         state.moment,
         state.last,

@@ -37,9 +37,10 @@ def cartel_bids(stages: Stages, rng: np.random.Generator) -> Bids:
 
 def _merged(stages: Stages, mask: np.ndarray) -> Stages:
     game, market = stages.game, jax.tree.map(np.asarray, stages.game.market)
-    slots, slot = Slots(*(array[mask][None] for array in market.slots)), np.zeros_like(market.fleet.slot)
-    slot[slots.generator[0]] = np.arange(mask.sum())
-    fleet = market.fleet._replace(firm=np.where(market.fleet.firm < len(mask), 0, market.fleet.firm), slot=slot)
+    slots, slot = Slots(*(array[mask][None] for array in market.slots)), np.zeros_like(market.lots.slot)
+    slot[slots.lot[0]] = np.arange(mask.sum())
+    fleet = market.fleet._replace(firm=np.where(market.fleet.firm < len(mask), 0, market.fleet.firm))
+    lots = market.lots._replace(firm=fleet.firm[market.lots.generator], slot=slot)
     spaces = game.spaces._replace(action_low=slots.low, action_high=slots.high, action_mask=slots.mask)
-    game = dataclasses.replace(game, market=market._replace(fleet=fleet, slots=slots), spaces=spaces)
+    game = dataclasses.replace(game, market=market._replace(fleet=fleet, lots=lots, slots=slots), spaces=spaces)
     return Stages(jax.device_put(game), stages.periods._replace(actions=stages.periods.actions[:, mask][:, None]))

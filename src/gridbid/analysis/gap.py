@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
 
 from gridbid.analysis import search
 from gridbid.analysis.books import Period
-from gridbid.analysis.payoffs import Worlds, expected_payoffs
+from gridbid.analysis.payoffs import Deviations, Worlds, expected_payoffs
 from gridbid.analysis.play import Strategy, take
+from gridbid.analysis.schedules import as_flowed, schedule_cost, with_best_schedules
 from gridbid.games.market.bid_forms import BID_FORMS
 from gridbid.games.market.game import MarketGame
 
@@ -33,11 +33,6 @@ BESIDE = Effort(3e8, 24, 128)  # for the gaps that a result is set beside
 CHECK = Effort(3e7, 4, 32)
 
 
-class Deviations(NamedTuple):
-    gains: Float[np.ndarray, "period agent"]
-    bids: Float[np.ndarray, "period agent slot"]
-
-
 def hides_something(game: MarketGame) -> bool:
     return game.hides_payoffs or game.rules.random_ties
 
@@ -56,7 +51,7 @@ def may_miss_a_peak(game: MarketGame) -> bool:
         np.asarray(market.scenario.cost_quadratic.most)[np.asarray(market.fleet.strategic)].any()
         or market.pieces.rise.any()
     )
-    return not search_is_exact(game) or (bool(convex) and not game.rules.random_ties)
+    return market.stores is not None or not search_is_exact(game) or (bool(convex) and not game.rules.random_ties)
 
 
 def world_count(game: MarketGame, effort: Effort) -> int:
@@ -72,7 +67,14 @@ def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray
     count = max(affordable, effort.fewest_periods)
     if count >= periods:
         return np.arange(periods)
-    return np.unique((np.arange(count) * (5**0.5 - 1) / 2 % 1 * periods).astype(int))
+    if game.market.stores is None:
+        return spread_over(periods, count)
+    episode = np.cumsum(np.arange(periods) % len(game.market.scenario.hours) % game.periods == 0) - 1
+    return np.flatnonzero(np.isin(episode, spread_over(episode[-1] + 1, -(-count // game.periods))))
+
+
+def spread_over(total: int, count: int) -> np.ndarray:
+    return np.unique((np.arange(count) * (5**0.5 - 1) / 2 % 1 * total).astype(int))
 
 
 def period_cost(game: MarketGame) -> float:
@@ -80,7 +82,7 @@ def period_cost(game: MarketGame) -> float:
     units = mask.sum(axis=1)
     lines = np.where(units > 1, 4 * (units + 4), 1).sum()
     trials = search.GRID + 2 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (_zooms(game) > 0)
-    return max(float(lines * trials * (game.payoff_cost + 20)), 1)
+    return max(float(lines * trials * (game.payoff_cost + 20)) + schedule_cost(game), 1)
 
 
 def _zooms(game: MarketGame) -> int:
@@ -91,17 +93,22 @@ def deviations(
     game: MarketGame, strategy: Strategy, periods: Period, effort: Effort, rng: np.random.Generator
 ) -> Deviations:
     """Under hidden information each deviation is chosen on one sample of worlds and scored on another."""
+    periods = periods if game.market.stores is None else as_flowed(game, periods)
     if not hides_something(game):
+        choosing = scoring = Worlds.known(periods.moment, periods.actions)
         _, first, copy = np.unique(_fingerprints(game, periods), axis=0, return_index=True, return_inverse=True)
         distinct = take(periods, first)
-        return take(best_deviations(game, distinct, Worlds.known(distinct.moment, distinct.actions)), copy.ravel())
-    count = world_count(game, effort)
-    chosen = best_deviations(game, periods, Worlds.imagined(game, strategy, periods, count, rng))
-    fresh = Worlds.imagined(game, strategy, periods, count, rng)
-    period, agent = np.indices(chosen.gains.shape).reshape(2, -1)
-    pairs = np.stack([chosen.bids[period, agent], periods.actions[period, agent]], axis=1)
-    deviating, staying = expected_payoffs(game, fresh, period, agent, pairs).T
-    return chosen._replace(gains=(deviating - staying).reshape(chosen.gains.shape))
+        found = take(best_deviations(game, distinct, take(choosing, first)), copy.ravel())
+    else:
+        choosing, scoring = (Worlds.imagined(game, strategy, periods, world_count(game, effort), rng) for _ in range(2))
+        found = best_deviations(game, periods, choosing)
+        period, agent = np.indices(found.gains.shape).reshape(2, -1)
+        pairs = np.stack([found.bids[period, agent], periods.actions[period, agent]], axis=1)
+        deviating, staying = expected_payoffs(game, scoring, period, agent, pairs).T
+        found = found._replace(gains=(deviating - staying).reshape(found.gains.shape))
+    if game.market.stores is None:
+        return found
+    return with_best_schedules(game, strategy, periods, found, (choosing, scoring), rng)
 
 
 def _fingerprints(game: MarketGame, periods: Period) -> np.ndarray:
@@ -133,10 +140,14 @@ def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, agents: n
 def make_cases(
     game: MarketGame, periods: Period, period: np.ndarray, agent: np.ndarray, undercut: float = search.UNDERCUT
 ) -> search.Cases:
-    generator, low, high, mask = (np.asarray(array)[agent] for array in game.market.slots)
-    offers, bus = periods.offers, np.asarray(game.market.fleet.bus)[generator]
+    market, offers, bids = game.market, periods.offers, periods.actions[period, agent]
+    lot, low, high, mask = (np.asarray(array)[agent] for array in market.slots)
+    bus = np.asarray(market.fleet.bus)[np.asarray(market.lots.generator)[lot]]
+    # A store's flow belongs to its schedule, and stays as it is here.
+    stays = market.is_store(len(market.lots.slot))[lot] & mask
+    low, high, mask = np.where(stays, bids, low), np.where(stays, bids, high), mask & ~stays
     flat = np.where((offers.slope == 0) & (offers.high > offers.low), offers.price, np.inf)
     bounds = np.broadcast_to([game.market.price_floor, game.market.price_cap], (len(period), 2))
     cliffs = np.c_[flat[period], bounds, periods.books.bus_prices[period[:, None], bus]]
-    line = periods.price_line[period[:, None], :, generator]
-    return search.Cases(periods.actions[period, agent], low, high, mask, cliffs, line[..., 0], line[..., 1], undercut)
+    line = periods.price_line[period[:, None], :, lot]
+    return search.Cases(bids, low, high, mask, cliffs, line[..., 0], line[..., 1], undercut)

@@ -31,11 +31,7 @@ class Path(NamedTuple):
 def impulse_responses(scorer: Scorer, strategy: Strategy, seed: int) -> tuple[Path, Path]:
     """The undisturbed path, and the path after each firm's deviation, on the same draws."""
     game, periods = scorer.game, max(scorer.scenario_length, STARTS)
-    keep = (
-        np.unique((np.arange(STARTS) * (5**0.5 - 1) / 2 % 1 * periods).astype(int))
-        if periods > STARTS
-        else np.arange(STARTS)
-    )
+    keep = gap.spread_over(periods, STARTS) if periods > STARTS else np.arange(STARTS)
     starts = play(game, strategy, seeded_key(seed, STREAM), periods, keep).kept
     replies = gap.deviations(game, strategy, starts, gap.BESIDE, np.random.default_rng((seed, STREAM))).bids
     states = MarketState(starts.moment, starts.last, None)

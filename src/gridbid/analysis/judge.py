@@ -6,9 +6,10 @@ import numpy as np
 
 from gridbid.analysis import gap
 from gridbid.analysis.outcome import Outcome, Scorer
+from gridbid.analysis.peak import peak_picture
 from gridbid.analysis.play import CHUNK, Strategy
 from gridbid.analysis.record import AT_THE_END, DURING_TRAINING, Final, Record
-from gridbid.analysis.tables import peak_picture, period_table
+from gridbid.analysis.tables import period_table
 from gridbid.analysis.verdict import diagnose, is_cycling, verdict
 from gridbid.learning.policy import Policy
 from gridbid.study.learner import LearnerSettings
@@ -20,6 +21,10 @@ class MarketJudge(NamedTuple):
     scorer: Scorer
     seed: int
     learner: LearnerSettings
+    frozen: tuple[str, ...] = ()
+    # With episodes held out, `scorer` has those of training alone.
+    whole: Scorer | None = None
+    held_out: Scorer | None = None
 
     @property
     def agents(self) -> tuple[str, ...]:
@@ -43,30 +48,37 @@ class MarketJudge(NamedTuple):
 
     def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
         ranges = self.scorer.bid_ranges.items()
-        return max(
-            abs(after[f"bid.{name}"] - before[f"bid.{name}"]) / (high - low or 1) for name, (low, high) in ranges
-        )
+        moves = (abs(after[f"bid.{name}"] - before[f"bid.{name}"]) / (high - low or 1) for name, (low, high) in ranges)
+        return max(moves, default=0)
 
     def distance(self, policy: Policy) -> tuple[float, bool]:
         """The gap in percent of profit, or where there is little profit, of a tenth of the production cost."""
         outcome = self._outcome(policy, 10 * CHUNK, gap.BESIDE)
-        return 100 * outcome["nash_gap"] / max(outcome["profit"], abs(outcome["cost"]) / 10, 1e-300), outcome[
-            "equilibrium"
-        ]
+        gains = {firm: gain for firm, gain in outcome["gains"].items() if firm not in self.frozen}
+        stakes = max(outcome["profit"], abs(outcome["cost"]) / 10 * bool(outcome["bids"]), 1e-300)
+        return 100 * sum(gains.values()) / stakes, all(
+            gain <= outcome["tolerances"][firm] for firm, gain in gains.items()
+        )
 
     def final(self, record: Record, untrained: Policy) -> Final:
         learner = self.learner
-        scorer, stream, strategy = self.scorer, (self.seed, AT_THE_END), Strategy(record.policy)
+        scorer, stream, strategy = self.whole or self.scorer, (self.seed, AT_THE_END), Strategy(record.policy)
         scored, competitive = scorer.score_beside_competition([strategy], stream, gap.FINAL)
         cycling = not scored.outcome["equilibrium"] and not record.non_finite and is_cycling(record)
+        strategies = [Strategy(policy) for policy in record.snapshots] if cycling else [strategy]
         if cycling:
-            strategies = [Strategy(policy) for policy in record.snapshots]
             scored, competitive = scorer.score_beside_competition(strategies, stream, gap.FINAL)
         outcome = scored.outcome
         for name, other in ("truthful", strategy._replace(truthful=np.True_)), ("untrained", Strategy(untrained)):
             beside = scorer.score([other], stream, gap.BESIDE, max(20 * CHUNK, scorer.scenario_length)).outcome
             outcome[name] = {key: beside[key] for key in BESIDE_KEYS}
-        outcome["diagnoses"] = diagnose(outcome, record, scorer.bid_ranges, scorer.owners, learner)
+        for name, part in (("trained_on", self.scorer), ("held_out", self.held_out)) if self.held_out else ():
+            apart = part.score(strategies, stream, gap.FINAL).outcome
+            outcome[name] = {key: apart[key] for key in (*BESIDE_KEYS, "equilibrium", "periods")}
+        outcome |= {"frozen": list(self.frozen)} if self.frozen else {}
+        outcome["diagnoses"] = (
+            diagnose(outcome, record, scorer.bid_ranges, scorer.owners, learner) if record.episode else []
+        )
         outcome |= verdict(outcome, record, cycling, learner)
         peak = peak_picture(scorer, Strategy(record.snapshots[0]) if cycling else strategy, scored)
         return Final(outcome, {"peak": peak}, period_table(scorer, scored, competitive))

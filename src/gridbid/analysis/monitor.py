@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from gridbid.games.market.bid_forms import Cost
-from gridbid.games.market.bidding import by_piece
+from gridbid.games.market.bidding import by_generator, by_piece
 from gridbid.games.market.conditions import Conditions, add_up, pick
 from gridbid.games.market.game import MarketGame, Round
 
@@ -39,7 +39,7 @@ def watch(game: MarketGame, now: Conditions, cost: Cost, played: Round) -> Watch
 
     cheap = up_to(price - margin, cost.first + cost.rise, cost.slope)
     offered = up_to(price + margin, offers.price[:pieces], offers.slope[:pieces])
-    withheld = jnp.maximum(cheap - offered, 0).sum()
+    withheld = jnp.where(now.available > 0, jnp.maximum(by_generator(game.market, cheap - offered), 0), 0).sum()
     return Watch(available, pivotal * 1.0, pivotal.any() * 1.0, available.sum() - available.max(), demand, withheld)
 
 

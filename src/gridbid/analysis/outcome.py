@@ -62,9 +62,15 @@ class Scorer(NamedTuple):
     @property
     def bid_ranges(self) -> dict[str, tuple[float, float]]:
         """By strategic generator."""
-        generator, low, high, mask = map(np.asarray, self.game.market.slots)
-        listed = sorted(zip(generator[mask], low[mask].tolist(), high[mask].tolist(), strict=True))
-        return {self.names.generators[index]: (low, high) for index, low, high in listed}
+        lots, slots = jax.tree.map(np.asarray, (self.game.market.lots, self.game.market.slots))
+        places = {self.names.generators[index]: (lots.firm[index], lots.slot[index]) for index in self.bidders}
+        return {name: (float(slots.low[place]), float(slots.high[place])) for name, place in places.items()}
+
+    @property
+    def bidders(self) -> np.ndarray:
+        """The strategic generators, without the stores."""
+        market = self.game.market
+        return np.flatnonzero(np.asarray(market.fleet.strategic)[: market.store_rows.start])
 
     def score(
         self,
@@ -75,7 +81,11 @@ class Scorer(NamedTuple):
         keep: np.ndarray | None = None,
     ) -> Scored:
         """Several strategies are averaged. The same `stream` gives the same draws. Without `effort` there is no gap."""
-        periods, agents = min(self.all_periods, most_periods or self.all_periods), len(self.game.spaces.action_mask)
+        whole = 1 if self.game.market.stores is None else self.game.periods
+        periods, agents = -(-(most_periods or self.all_periods) // whole) * whole, len(self.game.spaces.action_mask)
+        if whole > 1 and periods > self.scenario_length:
+            periods = -(-periods // self.scenario_length) * self.scenario_length
+        periods = min(self.all_periods, periods)
         sample = gap.sample_periods(self.game, periods, effort.shared(len(strategies))) if effort else np.zeros(0, int)
         if keep is None:
             keep = np.union1d(np.arange(min(periods, max(TABLED_PERIODS, self.scenario_length))), sample)
@@ -118,13 +128,22 @@ class Scorer(NamedTuple):
         return np.moveaxis(total, 0, -1)
 
     def describe(self, mean: Books, periods: int) -> Outcome:
-        names, strategic = self.names, np.asarray(self.game.market.fleet.strategic)
+        names, bidders, rows = self.names, self.bidders, self.game.market.store_rows
         profits = self.by_firm(mean.spot_profit + mean.contract)
+        particular: Outcome = {}
+        if mean.steps is not None:
+            particular["steps"] = _named(self.bid_ranges, mean.steps[bidders])
+        if mean.bought is not None:
+            flows = zip(
+                names.generators[rows], mean.bought.tolist(), (mean.dispatch[rows] + mean.bought).tolist(), strict=True
+            )
+            particular["storage"] = {name: {"bought": bought, "sold": sold} for name, bought, sold in flows}
         return {
             "price": ratio(mean.payments, mean.served, least=1e-9),
             "bus_prices": _named(names.buses, mean.bus_prices),
             "dispatch": _named(names.generators, mean.dispatch),
-            "bids": _named(self.bid_ranges, mean.bids[strategic]),
+            "bids": _named(self.bid_ranges, mean.bids[bidders]),
+            **particular,
             "win_rates": _named(names.generators, mean.won),
             "price_setting_shares": _named(names.generators, mean.sets_price),
             "flows": _named(names.lines, mean.flows),
@@ -148,10 +167,16 @@ class Scorer(NamedTuple):
         firms, by_firm = self.names.firms[:agents], np.maximum(gains.mean(axis=0), 0)
         total, spot = float(by_firm.sum()), self.by_firm(mean.spot_profit)[:agents]
         rounding = 1e-9 * abs(mean.payments)
-        allowed = np.maximum(self.tolerance.profit * spot, max(self.tolerance.cost * abs(mean.cost), rounding))
+        # A store is so small beside a market that a share of the market's cost would pass any schedule.
+        generates = np.isin(np.arange(agents), np.asarray(self.game.market.fleet.firm)[self.bidders])
+        least = self.tolerance.cost * np.where(generates, abs(mean.cost), self._store_stakes(mean)[:agents])
+        allowed = np.maximum(self.tolerance.profit * spot, np.maximum(least, rounding))
         profit = self.by_firm(mean.spot_profit + mean.contract)[:agents].sum()
         unsampled = 1.0 if self.is_random or self.game.hides_payoffs else 1 - count / periods
-        error = gains.sum(axis=1).std(ddof=1) * (unsampled / count) ** 0.5 if unsampled and count > 1 else None
+        independent = count if self.game.market.stores is None else count / self.game.periods
+        error = (
+            gains.sum(axis=1).std(ddof=1) * (unsampled / independent) ** 0.5 if unsampled and independent > 1 else None
+        )
         kind = "lower_bound" if gap.may_miss_a_peak(self.game) else "estimated" if unsampled else "exact"
         worst = int((by_firm / np.maximum(allowed, 1e-300)).argmax()) if total > 0 else None
         period = None if worst is None else int(sampled_periods[gains[:, worst].argmax()])
@@ -170,10 +195,17 @@ class Scorer(NamedTuple):
             "worst_hour": None if period is None else float(np.asarray(self.game.market.scenario.hours)[period]),
         }
 
+    def _store_stakes(self, mean: Books) -> np.ndarray:
+        """By firm, what its stores' power would fetch at their buses' mean prices."""
+        fleet = jax.tree.map(np.asarray, self.game.market.fleet)
+        return self.by_firm(
+            self.game.market.is_store(len(fleet.bus)) * fleet.capacity * np.abs(mean.bus_prices[fleet.bus])
+        )
+
 
 def ratio(top: Any, bottom: Any, least: float = 0) -> float | None:
     return float(top / bottom) if bottom > least else None
 
 
-def _named(names: Iterable[str], values: np.ndarray) -> dict[str, float]:
+def _named(names: Iterable[str], values: np.ndarray) -> dict[str, Any]:
     return dict(zip(names, (values + 0.0).tolist(), strict=True))

@@ -20,6 +20,11 @@ CALL_NANOSECONDS = 1e6
 IMAGINED_AT_ONCE = 1024
 
 
+class Deviations(NamedTuple):
+    gains: Float[np.ndarray, "period agent"]
+    bids: Float[np.ndarray, "period agent slot"]
+
+
 class Worlds(NamedTuple):
     """For each period, the ways it might be, as far as all can see, and what everyone bids in each."""
 
@@ -46,14 +51,21 @@ class Worlds(NamedTuple):
             days = -(-(length - offset) // game.periods)
             load_period = offset + game.periods * (points[..., 0] * days).astype(int)
         chance = np.where(np.asarray(scenario.public), true.chance[:, None], points[..., :draws])
-        moments = Moment(period, load_period, chance, points[..., draws:])
+        charge = None if true.charge is None else np.repeat(true.charge[:, None], count, axis=1)
+        moments = Moment(period, load_period, chance, points[..., draws:], charge)
         actions = np.repeat(periods.actions[:, None], count, axis=1)
         if (np.asarray(scenario.seen_by)[~np.asarray(scenario.public)] >= 0).any():
             row, world = np.divmod(np.arange(rows * count), count)
-            for part in _padded(rows * count, IMAGINED_AT_ONCE):
-                states = MarketState(take(moments, (row[part], world[part])), take(periods.last, row[part]), None)
-                actions[row[part], world[part]] = _act(game, strategy, states)
+            states = MarketState(take(moments, (row, world)), take(periods.last, row), None)
+            actions = acted(game, strategy, states).reshape(actions.shape)
         return cls(moments, actions, true.chance)
+
+
+def acted(game: MarketGame, strategy: Strategy, states: MarketState) -> Float[np.ndarray, "state agent slot"]:
+    count = len(states.moment.period)
+    return np.concatenate([_act(game, strategy, take(states, part)) for part in _padded(count, IMAGINED_AT_ONCE)])[
+        :count
+    ]
 
 
 def expected_payoffs(

@@ -1,5 +1,6 @@
 """Playing a market with frozen strategies."""
 
+import abc
 import itertools
 import math
 from collections.abc import Iterator
@@ -22,24 +23,36 @@ CHUNK = 240  # periods in one compiled call
 SETTLING_PERIODS = 96  # played unscored first, if the firms remember the period before
 
 
-class Schedule(eqx.Module):
+class Conduct(eqx.Module):
+    """Unlike a policy, it may look at the whole state."""
+
+    @abc.abstractmethod
+    def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]: ...
+
+
+class Schedule(Conduct):
     """Bids fixed beforehand: one row for each period, or one for all."""
 
     bids: Float[Array, "period agent slot"]
+
+    def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
+        return self.bids[state.moment.period % len(self.bids)]
 
 
 class Strategy(NamedTuple):
     """The two flags set the policy aside; as arrays, they let one compiled program serve all three."""
 
-    policy: Policy | Schedule
+    policy: Policy | Conduct
     truthful: Any = np.False_
     competitive: Any = np.False_  # everyone offers marginal cost
 
     def __call__(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
         def chosen() -> Array:
-            if isinstance(self.policy, Schedule):
-                return self.policy.bids[state.moment.period % len(self.policy.bids)]
-            return self.policy(game.observe(state))
+            return (
+                self.policy.bids_in(game, state)
+                if isinstance(self.policy, Conduct)
+                else self.policy(game.observe(state))
+            )
 
         return lax.cond(self.truthful | self.competitive, lambda: game.resting(state), chosen)
 
@@ -77,19 +90,19 @@ def _chunks(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods:
     settling = SETTLING_PERIODS if remembers(game) else 0
     # One period more, whose only use is to draw the chance of the next.
     start, state, length = -settling - 1, game.opening, len(game.market.scenario.hours)
-    stride = 1 if settling else _stride(length, periods)
-    state = state._replace(moment=state.moment._replace(period=np.int64(start * stride % length)))
+    # Stores need whole episodes, so with them the stride is from one episode to another.
+    whole = game.market.stores is not None
+    stride = 1 if settling or periods >= length else _stride(length // game.periods if whole else length)
+    state = state._replace(moment=state.moment._replace(period=np.int64(start * (1 if whole else stride) % length)))
     for first in range(start, periods, CHUNK):
         count = min(CHUNK, periods - first)
         state, chunk = _play_chunk(game, strategy, state, key_data, first - start, count, stride)
         yield take(jax.tree.map(np.asarray, chunk), slice(max(-first, 0), count))
 
 
-def _stride(length: int, periods: int) -> int:
+def _stride(length: int) -> int:
     """Near the golden section of the length, so that the periods visited favour no hour or season."""
-    if periods >= length:
-        return 1
-    return next(stride for stride in itertools.count(int(length * 0.618)) if math.gcd(stride, length) == 1)
+    return next(stride for stride in itertools.count(max(int(length * 0.618), 1)) if math.gcd(stride, length) == 1)
 
 
 @jax.jit
@@ -99,8 +112,12 @@ def _play_chunk(
     def one_period(state: MarketState, index: Array) -> tuple[MarketState, Period]:
         actions = strategy(game, state)
         played = game.auction(state, game.bids(actions), strategy.competitive)
-        following = (state.moment.period + stride) % len(game.market.scenario.hours)
+        period, length = state.moment.period, len(game.market.scenario.hours)
+        following = (period + stride) % length
         new_episode = (following % game.periods == 0) | (stride > 1)
+        if game.market.stores is not None:
+            new_episode, leap = game.is_last(period), (period // game.periods + stride) % (length // game.periods)
+            following = jnp.where(new_episode & (stride > 1), leap * game.periods, (period + 1) % length)
         after = game.after(state, actions, played, key_at(key_data, first + index), new_episode)
         return game.move(after, after.moment, following), record(game, state, actions, played)
 

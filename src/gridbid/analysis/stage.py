@@ -37,8 +37,8 @@ class Stages(NamedTuple):
 
     def at(self, bids: Bids) -> Period:
         """The periods with these bids, and the offers that follow from them."""
-        generator, _, _, mask = map(np.asarray, self.game.market.slots)
-        bidders, line, price = generator[mask], self.periods.price_line, self.periods.offers.price.copy()
+        lot, _, _, mask = map(np.asarray, self.game.market.slots)
+        bidders, line, price = lot[mask], self.periods.price_line, self.periods.offers.price.copy()
         price[:, bidders] = line[:, 0, bidders] + bids[:, mask] * line[:, 1, bidders]
         return self.periods._replace(actions=bids, offers=self.periods.offers._replace(price=price))
 

@@ -24,7 +24,7 @@ class TeamJudge(NamedTuple):
 
     @property
     def agents(self) -> tuple[str, ...]:
-        return tuple(f"A{number}" for number in range(1, len(self.game.spaces.action_mask) + 1))
+        return tuple(self.game.layout().agents.tolist())
 
     def _outcome(self, policy: Policy, stream: int, episodes: int) -> tuple[dict[str, Any], Any]:
         parts = [_play(self.game, policy, seeded_key(self.seed, stream), part) for part in range(episodes // AT_ONCE)]

@@ -60,7 +60,7 @@ def diagnose(
             )
         )
     gains, allowed = outcome["gains"], outcome["tolerances"]
-    at_cap = all(
+    at_cap = bid_ranges and all(
         outcome["bids"][name] >= high - 2 * RANGE_EDGE * (high - low) for name, (low, high) in bid_ranges.items()
     )
     has_critic = isinstance(learner, ActorCriticSettings)
@@ -71,7 +71,7 @@ def diagnose(
         found.append(
             ("everyone_at_cap", "Every bid is at the top of its range, though undercutting would pay.", explore)
         )
-    runs = {owners[name] for name in bid_ranges if outcome["win_rates"][name] > NEVER}
+    runs = {owners[name] for name in owners if outcome["win_rates"][name] > NEVER}
     if idle := [firm for firm in gains if firm not in runs and gains[firm] > allowed[firm]]:
         found.append(
             (
@@ -121,7 +121,13 @@ def verdict(outcome: Outcome, record: Record, cycling: bool, learner: LearnerSet
         f"{firm} could gain {outcome['gains'][firm]:.4g} an hour; its tolerance is {outcome['tolerances'][firm]:.3g}."
     )
     gaps = np.array(record.distances) if len(record.distances) > 1 else late(record, "nash_gap")
-    if outcome["diagnoses"]:
+    short = {name for name, gain in outcome["gains"].items() if gain > outcome["tolerances"][name]}
+    if short <= set(outcome.get("frozen", ())):
+        cause += " Its policy is frozen" + "; every firm that learns is within tolerance" * bool(record.episode) + "."
+        advice = "To let it adapt, train this scenario with --from the run, and do not freeze it."
+    elif outcome.get("trained_on", {}).get("equilibrium"):
+        cause, advice = f"{cause} The gain is on the held-out episodes.", "Train on more days, or on more varied ones."
+    elif outcome["diagnoses"]:
         cause, advice = f"{cause} {outcome['diagnoses'][0]['finding']}", outcome["diagnoses"][0]["advice"]
     elif getattr(learner, "discount", 0) > 0:
         advice = "With a discount, firms may forgo such gains for later ones. Compare learner.discount=0."

@@ -44,6 +44,13 @@ def open_run(folder: PathLike) -> Run | Comparison:
     return Comparison(path) if files.read_manifest(path)["kind"] == "comparison" else Run(path)
 
 
+def trained_run(run: Run | PathLike) -> Run:
+    opened = run if isinstance(run, Run | Comparison) else open_run(run)
+    if isinstance(opened, Comparison):
+        raise InputError(f"{opened.folder} is a comparison. Name one of the runs in its variants/ folder.")
+    return opened
+
+
 def report(run: Run | Comparison | PathLike) -> Path:
     """Draw the report and figures again."""
     opened = run if isinstance(run, Run | Comparison) else open_run(run)

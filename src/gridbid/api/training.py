@@ -6,20 +6,22 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gridbid.api.files import PathLike
+from gridbid.api.files import PathLike, trained_run
 from gridbid.api.files import report as write_report
-from gridbid.errors import InputError
+from gridbid.errors import GridbidError, InputError
 from gridbid.outputs.comparison_tables import write_tables
 from gridbid.outputs.progress import progress_bar
 from gridbid.runs import collusion as collusion_test
 from gridbid.runs import folder as files
 from gridbid.runs.cluster import Cluster
-from gridbid.runs.plan import make_plan
+from gridbid.runs.dispatch import Progress
+from gridbid.runs.evaluation import evaluation_plan
+from gridbid.runs.plan import Plan, make_plan
 from gridbid.runs.results import Comparison, Run, resume_hint
-from gridbid.runs.study_run import Order, Progress, default_folder, seed_count, train_runs
+from gridbid.runs.study_run import Order, Pace, default_folder, seed_count, train_runs
 from gridbid.runs.variants import Vary, make_variants, train_variants
-from gridbid.runs.workers import Executor, Workers
-from gridbid.study.loading import Overrides, Source, load_study
+from gridbid.runs.workers import Executor, Workers, run_once
+from gridbid.study.loading import Overrides, Source, as_changes, load_study
 
 COMPARED_SEEDS = 8
 
@@ -31,23 +33,68 @@ def train(
     seeds: int | None = None,
     set: Overrides = None,
     resume: bool = False,
+    start_from: Run | PathLike | None = None,
+    freeze: str | Sequence[str] = (),
+    batch: int | None = None,
+    checkpoint_seconds: float = 60,
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
     report: bool = True,
 ) -> Run:
-    """Train seeds 0 to `seeds` - 1 (4 if left out), check each, and write a run folder. `study` may be a Game."""
-    loaded = load_study(study, set)
-    plan = make_plan(loaded)
+    """Train seeds 0 to `seeds` - 1 (4 if left out), check each, and write a run folder. `study` may be a Game.
+
+    Agents that the run `start_from` has begin with its policies, and those in `freeze`, or "all", keep them.
+    """
+    changes, pace = as_changes(set), Pace.checked(batch, checkpoint_seconds)
+    if start_from is not None:
+        changes["start_from.run"] = start_from
+    if freeze:
+        changes["start_from.frozen"] = [freeze] if isinstance(freeze, str) and freeze != "all" else freeze
+    plan = make_plan(load_study(study, changes))
     seed_count(None, seeds)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to go on with.")
-    folder = default_folder(loaded.source) if out is None else Path(out).expanduser()
-    if not resume and not files.is_vacant(folder):
-        raise InputError(f"{folder} already exists. Choose another --out, or add --resume to go on with a run there.")
+    folder = _folder_for(plan, out, None if resume else ", or add --resume to go on with a run there")
     order = Order(plan, folder, seed_count(folder, seeds))
-    with _working(loaded.source, order.seeds + 1, workers, cluster, progress, resume_hint(folder)) as (executor, show):
-        failures = train_runs([order], executor, show)
+    with _working(plan.study.source, order.seeds + 1, workers, cluster, progress, resume_hint(folder)) as (
+        executor,
+        show,
+    ):
+        failures = train_runs([order], executor, show, pace)
+    return _finished(folder, failures, report)
+
+
+def evaluate(
+    run: Run | PathLike,
+    out: PathLike | None = None,
+    *,
+    set: Overrides = None,
+    workers: int | None = None,
+    progress: bool = True,
+    report: bool = True,
+) -> Run:
+    """Score every seed's frozen policies in the run's study as changed by `set`, and write a folder like a run's."""
+    plan = evaluation_plan(trained_run(run), set)
+    order = Order(plan, _folder_for(plan, out, ""), len(plan.starts))
+    with _working(plan.study.source, order.seeds + 1, workers, None, progress, "Run it again.") as (executor, show):
+        failures = train_runs([order], executor, show, Pace(batch=1))
+    return _finished(order.folder, failures, report)
+
+
+def _folder_for(plan: Plan, out: PathLike | None, or_else: str | None) -> Path:
+    """Nothing is made until the plan is known to work. Without `or_else`, the folder may hold a run."""
+    if out is not None and or_else is not None and not files.is_vacant(Path(out).expanduser()):
+        raise InputError(f"{out} already exists. Choose another --out{or_else}.")
+    try:
+        if plan.starts:
+            run_once("check_start", plan.job(0))
+    except InputError as error:
+        raise InputError(f"{plan.study.source}: {error}") from None
+    return default_folder(plan.study.source) if out is None else Path(out).expanduser()
+
+
+def _finished(folder: Path, failures: dict[Path, GridbidError], report: bool) -> Run:
     if failures:
         raise failures[folder]
     run = Run(folder.absolute())
@@ -63,6 +110,7 @@ def compare(
     *,
     seeds: int | None = None,
     set: Overrides = None,
+    batch: int | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = True,
@@ -73,7 +121,7 @@ def compare(
     All variants get the same seeds (8 if left out). Whatever `out` already holds of them is kept.
     """
     variants = make_variants(study if isinstance(study, list | tuple) else [study], vary, set)  # type: ignore[list-item]
-    source = variants[0].plan.study.source
+    source, pace = variants[0].plan.study.source, Pace.checked(batch)
     folder = default_folder(f"{Path(source).stem}-compared") if out is None else Path(out).expanduser()
     if not files.is_vacant(folder) and not files.holds(folder, "comparison"):
         raise InputError(f"{folder} already exists and is not a comparison. Choose another --out.")
@@ -83,7 +131,7 @@ def compare(
         executor,
         show,
     ):
-        train_variants(variants, folder, count, executor, show)
+        train_variants(variants, folder, count, executor, show, pace)
     comparison = Comparison(folder.absolute())
     if report:
         write_report(comparison)
@@ -104,7 +152,7 @@ def collusion(
     from gridbid.outputs.collusion_report import collusion_page
     from gridbid.outputs.page import write_page
 
-    opened = run if isinstance(run, Run) else Run(Path(run).expanduser().absolute())
+    opened = trained_run(run)
     study = collusion_test.study_of(opened)
     folder, jobs = opened.folder / collusion_test.FOLDER, 2 * len(opened.summary["seeds"])
     with files.writing(folder):

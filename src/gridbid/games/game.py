@@ -1,9 +1,11 @@
 """What a learner may know of a game."""
 
 import abc
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 
@@ -15,6 +17,31 @@ class Spaces(NamedTuple):
     action_mask: Bool[Array, "agent slot"]
     observation_low: Float[Array, "agent feature"]  # usual values, for scaling; an observation may lie outside
     observation_high: Float[Array, "agent feature"]
+
+
+class Layout(NamedTuple):
+    """Names, as arrays of text. An empty name marks a place that the agent does not use."""
+
+    agents: np.ndarray
+    inputs: np.ndarray  # [agent, feature]
+    input_units: np.ndarray  # [feature]
+    outputs: np.ndarray  # [agent, slot]
+    output_units: np.ndarray  # [agent, slot]
+
+    @classmethod
+    def numbered(cls, spaces: Spaces) -> "Layout":
+        mask, features = np.asarray(spaces.action_mask), spaces.observation_low.shape[1]
+        agents, inputs, outputs = (
+            np.array([f"{stem}{number + 1}" for number in range(count)], str)
+            for stem, count in (("A", len(mask)), ("observation", features), ("action", mask.shape[1]))
+        )
+        return cls(
+            agents,
+            np.tile(inputs, (len(mask), 1)),
+            np.full(features, ""),
+            np.where(mask, outputs, ""),
+            np.full(mask.shape, ""),
+        )
 
 
 class Step(NamedTuple):
@@ -52,6 +79,10 @@ class Game(eqx.Module):
         """Of one step, if known. Value targets are then kept within the possible returns."""
         return None
 
+    def layout(self) -> Layout:
+        """What the agents, their observations and their actions are called."""
+        return Layout.numbered(self.spaces)
+
     def measures(self, state: Any) -> dict[str, Array]:
         """Numbers, or one for each agent, whose means over evaluation steps go into the log and the outcome."""
         return {}
@@ -80,8 +111,16 @@ class WhatIfGame(Game):
     payoff_cost: eqx.AbstractVar[float]  # rough nanoseconds for one payoff, to size batches
 
     @abc.abstractmethod
-    def sample(self, key: PRNGKeyArray, count: int) -> Any:
-        """A batch of states from anywhere in an episode."""
+    def sample(self, key: PRNGKeyArray, count: int, policy: Callable[[Array], Array]) -> Any:
+        """A batch of states from anywhere in an episode, as agents that follow `policy` would meet them."""
+
+    def sample_size(self, wanted: int) -> int:
+        """The nearest count that `sample` can give."""
+        return wanted
+
+    def prospects(self, states: Any, actions: Array, trials: Float[Array, "state agent trial slot"]) -> Array | float:
+        """What each trial adds to the agent's later payoffs, for states as `sample` gives them."""
+        return 0.0
 
     @abc.abstractmethod
     def payoffs(self, state: Any, actions: Float[Array, "agent slot"]) -> Float[Array, "agent"]:

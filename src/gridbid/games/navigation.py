@@ -9,7 +9,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from gridbid.games.chance import uniform
-from gridbid.games.game import GoalGame, Spaces, Step
+from gridbid.games.game import GoalGame, Layout, Spaces, Step
 from gridbid.study.navigation import REACH, Navigation
 
 SPEED = 0.1  # the most in a step, on each axis
@@ -39,6 +39,24 @@ class NavigationGame(GoalGame):
     def reward_bounds(self) -> tuple[float, float]:
         agents = self.settings.agents
         return {"group_goal": (0, 1), "individual_sum": (0, agents), "distance": (-(8**0.5), 0)}[self.settings.reward]
+
+    def layout(self) -> Layout:
+        numbered, agents = Layout.numbered(self.spaces), self.settings.agents
+        order = "nearest" if self.settings.view == "sorted" else "listed"
+        others = [
+            f"{order}_{kind}{k + 1}"
+            for kind, count in (("target", agents), ("teammate", agents - 1))
+            for k in range(count)
+        ]
+        inputs = [f"{thing}.{axis}" for thing in ("position", *others) for axis in "xy"]
+        outputs = np.tile(["move.x", "move.y"], (agents, 1))
+        return Layout(
+            numbered.agents,
+            np.tile(inputs, (agents, 1)),
+            np.full(len(inputs), "distance"),
+            outputs,
+            np.full(outputs.shape, "distance"),
+        )
 
     def reset(self, key: PRNGKeyArray) -> Field:
         agents = self.settings.agents

@@ -1,13 +1,14 @@
 """Actor-critic learners: play an episode with noise, store it, then update every team."""
 
-from typing import Any, NamedTuple
+import dataclasses
+from typing import Any, NamedTuple, Self
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from gridbid.games.chance import normal, uniform
 from gridbid.games.game import Game
@@ -20,7 +21,7 @@ from gridbid.learning.priorities import importance_weights
 from gridbid.learning.replay import Replay, Transition
 from gridbid.learning.rollout import Episode, Exploration, play_episode
 from gridbid.learning.teams import Teams
-from gridbid.learning.update import Batch, Team, Update
+from gridbid.learning.update import Batch, Team, Trained, Update
 
 TARGET_NOISE_CUT = 2.5  # standard deviations
 LEAST_ERROR = 1e-3  # added to each TD error, so that no step is never sampled
@@ -53,6 +54,7 @@ class ActorCritic(Learner):
     capacity: int = eqx.field(static=True)
     batch_size: int = eqx.field(static=True)
     updates_per_episode: int = eqx.field(static=True)
+    learns: Bool[Array, "agent"] | None = None
 
     def start(self, game: Game, rng: np.random.Generator) -> State:
         world = first_state(game, rng)
@@ -61,6 +63,14 @@ class ActorCritic(Learner):
         )
         teams = self.teams.new(rng, game.spaces, with_slow=self.bootstraps)
         return State(world, teams, replay, Normaliser.new(game.spaces))
+
+    def taking_over(self, state: State, policy: NeuralPolicy, learns: np.ndarray) -> tuple[Self, State]:
+        """The critics start anew. The observations keep their scaling, on which the actors depend."""
+        stacked = jax.tree.map(lambda own, new: np.reshape(new, own.shape), state.teams.actors.weights, policy.actors)
+        actors = Trained.new(stacked, (self.teams.count,), with_slow=self.bootstraps)
+        normaliser = state.normaliser._replace(scaling=policy.scaling)
+        state = state._replace(teams=state.teams._replace(actors=actors), normaliser=normaliser)
+        return dataclasses.replace(self, learns=learns, standardise_every=None), state
 
     def row(self, game: Game, world: Any) -> Transition:
         """The shapes of one team's one stored step."""
@@ -77,7 +87,10 @@ class ActorCritic(Learner):
     def episode(self, game: Game, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         keys = jax.random.split(key, game.periods + 4)
         progress = (number / self.episodes).astype(jnp.float32)
-        world, played = play_episode(game, self.policy(game, state), state.world, self.exploration(progress), keys[2:])
+        spread = (
+            self.exploration(progress) if self.learns is None else self.exploration(progress) * self.learns[:, None]
+        )
+        world, played = play_episode(game, self.policy(game, state), state.world, spread, keys[2:])
         state = self.remember(game, state._replace(world=world), played, number)
         steps = played.steps
         log = Log.of(steps.reward, jnp.isnan(steps.reward).any() & jnp.isfinite(steps.action).all())
@@ -120,8 +133,10 @@ class ActorCritic(Learner):
             if self.reward_scale is None
             else jnp.full(self.teams.agents, self.reward_scale)
         )
-        by_agent = state.normaliser.scaling, scales, game.spaces.action_mask
-        own, (scaling, scale, mask) = jax.tree.map(lambda leaf: leaf[team], (state.teams, self.teams.split(by_agent)))
+        by_agent = state.normaliser.scaling, scales, game.spaces.action_mask, self.learns
+        own, (scaling, scale, mask, learns) = jax.tree.map(
+            lambda leaf: leaf[team], (state.teams, self.teams.split(by_agent))
+        )
         replay, like = state.replay, self.row(game, state.world)
         rows, priorities = replay.draw(chance[..., 0], team)
         if self.hindsight is None:
@@ -144,7 +159,7 @@ class ActorCritic(Learner):
             )
 
         own, learned = lax.scan(
-            lambda own, batch: self.update(own, batch, mask, rate, returns), own, Batch(steps, weights, noise)
+            lambda own, batch: self.update(own, batch, mask, rate, returns, learns), own, Batch(steps, weights, noise)
         )
         if replay.priorities is not None and self.priority_exponents is not None:
             fresh = (learned.errors.ravel() + LEAST_ERROR) ** self.priority_exponents[0]

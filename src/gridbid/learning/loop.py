@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from gridbid.games.game import Game
 from gridbid.learning.policy import Policy
@@ -44,6 +44,10 @@ class Learner(eqx.Module):
 
     @abc.abstractmethod
     def policy(self, game: Game, state: Any) -> Policy: ...
+
+    def taking_over(self, state: Any, policy: Any, learns: Bool[np.ndarray, "agent"]) -> tuple[Self, Any]:
+        """The learner and state that go on from a policy shaped like its own. Only `learns` agents change."""
+        raise NotImplementedError
 
     @property
     def has_rounds(self) -> bool:

@@ -49,7 +49,8 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
     else:
         wanted, first_round, last_spread, sharpening = 16, 1000, 0.0005, 0.3
     per_state = len(game.spaces.action_mask) * ((2 * PAIRS + FAR) * game.payoff_cost + NETWORK_NANOSECONDS)
-    batch = settings.batch_size or max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
+    affordable = max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
+    batch = game.sample_size(settings.batch_size or affordable)
     most = settings.episodes or int(
         np.clip(SEED_NANOSECONDS / (batch * per_state) // 100 * 100, 1000, 15 * first_round)
     )
@@ -64,6 +65,8 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
         final_rate=f32(0),
         hidden=tuple(settings.hidden),
         batch_size=batch,
+        shared=settings.actors == "shared",
+        graph=settings.network == "graph",
     )
 
 
@@ -80,6 +83,7 @@ def _actor_critic(settings: ActorCriticSettings, game: Game) -> ActorCritic:
         twins=settings.twins or 1 + twin,
         hidden=tuple(settings.hidden),
         critic_hidden=tuple(settings.critic_hidden or settings.hidden),
+        graph=settings.network == "graph",
     )
     capacity = min(settings.buffer_size, episodes * game.periods)
     exponents = np.array([settings.priority_exponent, settings.importance_exponent], f32)

@@ -8,7 +8,9 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
+from gridbid.games.inputs import GRAPH_SIZE
 from gridbid.learning.affine import affine
+from gridbid.learning.graph_network import ROUNDS, SUMMARY, summarised
 
 
 class Layer(NamedTuple):
@@ -16,7 +18,15 @@ class Layer(NamedTuple):
     bias: Float[Array, "outputs"]
 
 
-Network = tuple[Layer, ...]
+class GraphLayer(NamedTuple):
+    """A first layer that sees a summary of the graph in its inputs."""
+
+    weight: Float[Array, "inputs outputs"]
+    bias: Float[Array, "outputs"]
+    rounds: tuple[Layer, ...]
+
+
+Network = tuple[Layer | GraphLayer, ...]
 
 
 class Critic(NamedTuple):
@@ -50,8 +60,14 @@ class SymmetricCritic(NamedTuple):
         return forward(self.head, encoded.mean(axis=1))[:, 0]
 
 
-def new_network(rng: np.random.Generator, copies: tuple[int, ...], widths: Sequence[int]) -> Network:
+def new_network(
+    rng: np.random.Generator, copies: tuple[int, ...], widths: Sequence[int], graph: bool = False
+) -> Network:
     """Independent networks, stacked along `copies`. NumPy draws them, which needs no compiling."""
+    if graph:
+        first, *rest = new_network(rng, copies, (widths[0] - GRAPH_SIZE + SUMMARY, *widths[1:]))
+        rounds = tuple(Layer(*new_network(rng, copies, sizes)[0][:2]) for sizes in ROUNDS)
+        return GraphLayer(first.weight, first.bias, rounds), *rest
     return tuple(
         Layer(_draw(rng, (*copies, inputs, outputs), inputs), _draw(rng, (*copies, outputs), inputs))
         for inputs, outputs in pairwise(widths)
@@ -59,11 +75,16 @@ def new_network(rng: np.random.Generator, copies: tuple[int, ...], widths: Seque
 
 
 def new_critic(
-    rng: np.random.Generator, copies: tuple[int, ...], features: int, slots: int, hidden: Sequence[int]
+    rng: np.random.Generator,
+    copies: tuple[int, ...],
+    features: int,
+    slots: int,
+    hidden: Sequence[int],
+    graph: bool = False,
 ) -> Critic:
     # With one hidden layer alone, the value would be linear in the action.
     hidden = hidden if len(hidden) > 1 else (*hidden, *hidden)
-    layers = new_network(rng, copies, (features, *hidden, 1))
+    layers = new_network(rng, copies, (features, *hidden, 1), graph)
     return Critic(layers, _draw(rng, (*copies, slots, hidden[1]), slots))
 
 
@@ -87,8 +108,10 @@ def forward(network: Network, inputs: Float[Array, "*batch inputs"]) -> Float[Ar
     return _affine(network[-1], inputs)
 
 
-def _affine(layer: Layer, inputs: Array) -> Array:
+def _affine(layer: Layer | GraphLayer, inputs: Array) -> Array:
     """A stacked layer has one copy for each agent, along the inputs' last axis but one."""
-    if layer.weight.ndim == 2:
-        return affine(inputs, *layer)
-    return jax.vmap(affine, (-2, 0, 0), -2)(inputs, *layer)
+    if layer.weight.ndim > 2:
+        return jax.vmap(_affine, (0, -2), -2)(layer, inputs)
+    return affine(
+        summarised(layer.rounds, inputs) if isinstance(layer, GraphLayer) else inputs, layer.weight, layer.bias
+    )

@@ -11,10 +11,8 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from gridbid.games.game import Spaces
-from gridbid.learning.networks import Layer, Network, forward
-
-# Standardised inputs stop here, so that one price spike cannot saturate a network.
-MOST_DEVIATIONS = 10
+from gridbid.games.inputs import GRAPH_SIZE, MOST_DEVIATIONS
+from gridbid.learning.networks import GraphLayer, Layer, Network, forward
 
 
 class Scaling(NamedTuple):
@@ -70,8 +68,11 @@ class NeuralPolicy(Policy):
 
     def output(self, observation: Float[Array, "*batch agent feature"]) -> Float[Array, "*batch agent slot"]:
         """Before it is brought into [-1, 1]."""
-        inputs = soft_steps(self.scaling(observation), self.steps)
-        return forward(self.actors, inputs)
+        inputs = self.scaling(observation)
+        if not (self.steps and isinstance(self.actors[0], GraphLayer)):
+            return forward(self.actors, soft_steps(inputs, self.steps))
+        graph, rest = jnp.split(inputs, [GRAPH_SIZE], axis=-1)
+        return forward(self.actors, jnp.concatenate([graph, soft_steps(rest, self.steps)], axis=-1))
 
     def __call__(self, observation: Float[Array, "agent feature"]) -> Float[Array, "agent slot"]:
         output = self.output(observation)
@@ -91,7 +92,18 @@ class TablePolicy(Policy):
         return self.actions[jnp.arange(len(self.actions)), self.band(observation)]
 
 
-def as_arrays(policy: Policy, features: tuple[str, ...]) -> dict[str, np.ndarray]:
+class Within(Policy):
+    """A policy held to a range other than its own."""
+
+    policy: Policy
+    low: Float[Array, "agent slot"]
+    high: Float[Array, "agent slot"]
+
+    def __call__(self, observation: Float[Array, "agent feature"]) -> Float[Array, "agent slot"]:
+        return jnp.clip(self.policy(observation), self.low, self.high)
+
+
+def as_arrays(policy: Policy) -> dict[str, np.ndarray]:
     """The policy as it is stored; docs/run-folder.md gives the formula."""
     if isinstance(policy, TablePolicy):
         arrays = {"kind": "table", "actions": policy.actions, "band_width": policy.band_width}
@@ -99,16 +111,24 @@ def as_arrays(policy: Policy, features: tuple[str, ...]) -> dict[str, np.ndarray
         assert isinstance(policy, NeuralPolicy)
         arrays = {"kind": "network", "steps": policy.steps, "tanh": policy.tanh, "low": policy.low, "high": policy.high}
         arrays |= policy.scaling._asdict()
-        for index, layer in enumerate(policy.actors):
-            arrays |= {f"weight_{index}": layer.weight, f"bias_{index}": layer.bias}
-    return {"features": np.array(features, str), **{key: np.asarray(array) for key, array in arrays.items()}}
+        for prefix, layers in ("", policy.actors), ("graph_", getattr(policy.actors[0], "rounds", ())):
+            for index, layer in enumerate(layers):
+                arrays |= {f"{prefix}weight_{index}": layer.weight, f"{prefix}bias_{index}": layer.bias}
+    return {key: np.asarray(array) for key, array in arrays.items()}
 
 
 def from_arrays(arrays: Mapping[str, np.ndarray]) -> Policy:
     if arrays["kind"] == "table":
         return jax.device_put(TablePolicy(arrays["actions"], arrays["band_width"]))
-    layers = range(sum(key.startswith("weight_") for key in arrays))
-    actors = tuple(Layer(arrays[f"weight_{index}"], arrays[f"bias_{index}"]) for index in layers)
+
+    def layers(prefix: str) -> tuple[Layer, ...]:
+        count = sum(key.startswith(f"{prefix}weight_") for key in arrays)
+        return tuple(
+            Layer(arrays[f"{prefix}weight_{index}"], arrays[f"{prefix}bias_{index}"]) for index in range(count)
+        )
+
+    first, *rest = layers("")
+    actors = GraphLayer(*first, layers("graph_")) if layers("graph_") else first, *rest
     scaling = Scaling(arrays["centre"], arrays["width"])
     return jax.device_put(
         NeuralPolicy(actors, scaling, arrays["low"], arrays["high"], int(arrays["steps"]), bool(arrays["tanh"]))

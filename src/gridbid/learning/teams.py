@@ -19,6 +19,7 @@ class Teams:
     twins: int
     hidden: tuple[int, ...]
     critic_hidden: tuple[int, ...]
+    graph: bool = False
 
     @property
     def count(self) -> int:
@@ -43,13 +44,15 @@ class Teams:
         widths, each = (features, *self.hidden, slots), (*teams, self.members)
         shared = {"separate": 0, "trunk": len(self.hidden), "shared": len(widths) - 1}[self.actors]
         shared = len(widths) - 1 if self.critic == "own" else shared
-        actors = new_network(rng, teams, widths[: shared + 1]) + new_network(rng, each, widths[shared:])
+        actors = new_network(rng, teams, widths[: shared + 1], self.graph) + new_network(rng, each, widths[shared:])
 
         def critic() -> Any:
             if self.critic == "symmetric":
                 return new_symmetric_critic(rng, teams, features, slots, self.critic_hidden)
             copies = each if self.critic == "per_agent" else teams
-            return new_critic(rng, copies, self.members * features, self.members * slots, self.critic_hidden)
+            return new_critic(
+                rng, copies, self.members * features, self.members * slots, self.critic_hidden, self.graph
+            )
 
         critics = tuple(critic() for _ in range(self.twins))
         return Team(*(Trained.new(weights, teams, with_slow=with_slow) for weights in (actors, critics)))

@@ -64,7 +64,13 @@ class Update(eqx.Module):
     critic_each: bool = eqx.field(static=True, default=False)  # whether critics are stacked, one for each member
 
     def __call__(
-        self, team: Team, batch: Batch, mask: Bool[Array, "member slot"], rate: Any = 1, returns: tuple | None = None
+        self,
+        team: Team,
+        batch: Batch,
+        mask: Bool[Array, "member slot"],
+        rate: Any = 1,
+        returns: tuple | None = None,
+        learns: Bool[Array, "member"] | None = None,
     ) -> tuple[Team, Learned]:
         """`rate` scales both step sizes; `returns` are the least and most that a value can be."""
         target = self.target(team, batch, mask)
@@ -73,7 +79,7 @@ class Update(eqx.Module):
         team = Team(team.actors, self.descend(team.critics, slopes, rate * self.critic_rate))
 
         def improve_actors(team: Team) -> Team:
-            slopes = jax.grad(self.actor_loss)(team.actors.weights, team.critics.weights[0], batch.steps, mask)
+            slopes = jax.grad(self.actor_loss)(team.actors.weights, team.critics.weights[0], batch.steps, mask, learns)
             return Team(
                 self.follow(self.descend(team.actors, slopes, rate * self.actor_rate)), self.follow(team.critics)
             )
@@ -107,8 +113,12 @@ class Update(eqx.Module):
         losses = (squares if batch.weights is None else squares * batch.weights[:, None]).mean(axis=1)
         return losses.sum(), Learned(values[0].mean(axis=0), losses[0], jnp.abs(values[0] - target).mean(axis=1))
 
-    def actor_loss(self, actors: Network, critic: Any, steps: Transition, mask: Array) -> Float[Array, ""]:
+    def actor_loss(
+        self, actors: Network, critic: Any, steps: Transition, mask: Array, learns: Array | None = None
+    ) -> Float[Array, ""]:
         output = forward(actors, steps.observation)
+        if learns is not None:
+            output = jnp.where(learns[:, None], output, lax.stop_gradient(output))
         action = jnp.tanh(output) * mask
 
         def own_value(own: Any, member: Array) -> Array:

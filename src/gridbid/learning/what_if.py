@@ -8,9 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from gridbid.games.game import Game, WhatIfGame
+from gridbid.games.inputs import GRAPH_SIZE
 from gridbid.learning import schedules
 from gridbid.learning.loop import Learner, Log
 from gridbid.learning.networks import Network, new_network
@@ -43,16 +44,23 @@ class WhatIf(Learner):
     final_rate: Float[Array, ""]  # the share of `rate` left at a round's end
     hidden: tuple[int, ...] = eqx.field(static=True)
     batch_size: int = eqx.field(static=True)
+    shared: bool = eqx.field(static=True)
+    graph: bool = eqx.field(static=True)
+    learns: Bool[Array, "agent"] | None = None
 
     def start(self, game: Game, rng: np.random.Generator) -> State:
         (agents, slots), features = game.spaces.action_mask.shape, game.spaces.observation_low.shape[1]
-        actors = new_network(rng, (agents,), (features * SOFT_STEPS, *self.hidden, slots))
+        inputs = features * SOFT_STEPS - self.graph * GRAPH_SIZE * (SOFT_STEPS - 1)
+        actors = new_network(rng, () if self.shared else (agents,), (inputs, *self.hidden, slots), self.graph)
         adam = optax.ScaleByAdamState(np.int32(0), *(jax.tree.map(np.zeros_like, actors) for _ in range(2)))
         return jax.device_put(State(actors, adam, Scaling.onto_unit_range(game.spaces)))
 
     def policy(self, game: Game, state: State) -> NeuralPolicy:
         low, high = game.spaces.action_low, game.spaces.action_high
         return NeuralPolicy(state.actors, state.scaling, low, high, steps=SOFT_STEPS, tanh=False)
+
+    def taking_over(self, state: State, policy: NeuralPolicy, learns: np.ndarray) -> tuple[Self, State]:
+        return dataclasses.replace(self, learns=learns), state._replace(actors=policy.actors, scaling=policy.scaling)
 
     def parameters(self, state: State) -> int:
         return sum(leaf.size for leaf in jax.tree.leaves(state.actors))
@@ -86,7 +94,7 @@ class WhatIf(Learner):
     def episode(self, game: Any, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         sample_key, trial_key = jax.random.split(key)
         progress = ((number - self.first_episode) / (self.episodes - self.first_episode)).astype(jnp.float32)
-        states = game.sample(sample_key, self.batch_size)
+        states = game.sample(sample_key, self.batch_size, self.policy(game, state))
         # Where nothing that the agents see varies, one pass of the networks serves the whole batch.
         observations = jax.vmap(game.observe)(states)[: None if game.spaces.observation_low.size else 1]
 
@@ -123,5 +131,6 @@ class WhatIf(Learner):
         )
         payoffs = game.what_if(states, played, everyone, tried)
         resting = jnp.clip(in_unit_range(jax.vmap(game.resting)(states), low, high), -1, 1)
-        direction = improvement(trials, payoffs, action, resting, spread, game.hides_payoffs)
-        return (direction - WALL * (output - action)) * mask, payoffs
+        worth = payoffs + game.prospects(states, played, tried)
+        direction = improvement(trials, worth, action, resting, spread, game.hides_payoffs) - WALL * (output - action)
+        return direction * (mask if self.learns is None else mask & self.learns[:, None]), payoffs

@@ -46,7 +46,7 @@ def cautions(view: MarketView) -> list[Finding]:
             f"On average {up_to}{number(power, 3)} MW of must-run output is curtailed.",
             f"Where it is ({seeds}), the price is the floor.",
         ))  # fmt: skip
-    if view.run.summary["algorithm"] == "what_if":
+    if view.run.summary["algorithm"] == "what_if" and "evaluates" not in view.market:
         found.append((
             "What-if learning gives the agents more than a real bidder knows.",
             "They see what other bids would have earned. That serves to find an equilibrium; to study how bidders "

@@ -8,29 +8,35 @@ from gridbid.outputs.figures.load_levels import load_levels_plate, price_duratio
 from gridbid.outputs.figures.merit_order import merit_order_plate
 from gridbid.outputs.figures.network import bus_prices_plate, network_plate
 from gridbid.outputs.figures.profit_curves import profit_curves_plate
+from gridbid.outputs.figures.storage import storage_plate
 from gridbid.outputs.figures.style import paper_style
 from gridbid.outputs.figures.training import training_plates
+from gridbid.outputs.figures.transfer import transfer_plate
 from gridbid.outputs.findings import lead_findings
 from gridbid.outputs.market_view import MarketView, mean_of
 from gridbid.outputs.monitor_table import monitor_table
-from gridbid.outputs.page import Block, Page, Section
+from gridbid.outputs.page import Block, Finding, Page, Section
+from gridbid.outputs.transfer_findings import transfer_lines
 from gridbid.outputs.wording import counted, number, seeds_text, span
 from gridbid.runs.results import Run
 
 
 def market_page(run: Run) -> Page:
-    view = MarketView(run)
+    view, evaluates = MarketView(run), run.game.get("evaluates")
     with paper_style():
         sections = [
+            Section("Beside the training scenario", [transfer_plate(view)] if evaluates else []),
             Section("Is it an equilibrium?", _equilibrium(view)),
             Section("Market power", _market_power(view)),
-            Section("Training", [_training_note(view), *training_plates(view), tables.reference_bids_table(view)]),
+            Section("Training", [] if evaluates else _training(view)),
             Section("Bids and prices", _bids_and_prices(view)),
             Section("Network", _network(view) if view.market["lines"] else []),
         ]
+    transfer, lead = [Finding(*line) for line in transfer_lines(view.outcomes, evaluates)], lead_findings(view)
+    findings = [*transfer, *lead, *cautions(view)] if evaluates else [*lead, *transfer, *cautions(view)]
     versions = ", ".join(f"{name} {version}" for name, version in run.manifest["versions"].items())
-    footer = f"Money is in the study's own currency. Trained on {run.manifest['device']} with {versions}."
-    return Page(run.summary["study"], _subtitle(view), [*lead_findings(view), *cautions(view)], sections, footer)
+    footer = f"Money is in the study's own currency. Computed on {run.manifest['device']} with {versions}."
+    return Page(run.summary["study"], _subtitle(view), findings, sections, footer)
 
 
 def _subtitle(view: MarketView) -> str:
@@ -38,13 +44,14 @@ def _subtitle(view: MarketView) -> str:
     pricing = "nodal" if market["lines"] and market["pricing"] == "uniform" else market["pricing"].replace("_", "-")
     episodes = span((outcome["episodes"] for outcome in view.outcomes), 1)
     facts = [
-        counted(len(market["generators"]), "generator"),
+        counted(len(market["generators"]) - len(market["storage"]), "generator"),
+        *([counted(len(market["storage"]), "store")] if market["storage"] else []),
         counted(len(market["firms"]), "strategic firm"),
         *([counted(len(market["buses"]), "bus", "buses")] if market["lines"] else []),
         f"{pricing} pricing",
         f"{market['form']} bids",
         f"{view.run.summary['algorithm']} learner",
-        f"{counted(len(view.outcomes), 'seed')} of {episodes} episodes",
+        counted(len(view.outcomes), "seed") + (", frozen" if "evaluates" in market else f" of {episodes} episodes"),
     ]
     description = f"{market['description'].rstrip('.')}. " if market["description"] else ""
     return f"{description}{', '.join(facts)}."
@@ -62,11 +69,15 @@ def _equilibrium(view: MarketView) -> list[Block]:
 
 
 def _market_power(view: MarketView) -> list[Block]:
-    by_group = (table(view, group) for group in view.shown for table in (tables.firms_table, tables.generators_table))
+    by_group = (
+        table(view, group)
+        for group in view.shown
+        for table in (tables.firms_table, tables.generators_table, tables.steps_table)
+    )
     return [monitor_table(view), *by_group]
 
 
-def _training_note(view: MarketView) -> str:
+def _training(view: MarketView) -> list[Block]:
     note = "These checks use small samples, so their last values can differ from the final figures above."
     if len(view.outcomes) > 1:
         note += " Lines are medians over seeds, and bands run from the lowest seed to the highest."
@@ -74,11 +85,11 @@ def _training_note(view: MarketView) -> str:
         note += " A seed that stopped early keeps its last value."
     if len(view.equilibria) > 1:
         note += " The commonest equilibria are drawn, each apart."
-    return note
+    return [note, *training_plates(view), tables.reference_bids_table(view)]
 
 
 def _bids_and_prices(view: MarketView) -> list[Block]:
-    plates = bids_plate, load_levels_plate, merit_order_plate, profit_curves_plate, price_duration_plate
+    plates = storage_plate, bids_plate, load_levels_plate, merit_order_plate, profit_curves_plate, price_duration_plate
     note = "Where seeds share a verdict, these figures show the one with the middle gap."
     return [note if len(view.outcomes) > len(view.groups) else None, *(plate(view) for plate in plates)]
 

@@ -72,6 +72,14 @@ def generators_table(view: MarketView, group: Group) -> Table:
     return Table(caption, headers, rows, words=(0, 1))
 
 
+def steps_table(view: MarketView, group: Group) -> Table | None:
+    if not (steps := group.typical.get("steps")):
+        return None
+    headers = ["Generator", *(f"Step {step + 1}" for step in range(len(next(iter(steps.values())))))]
+    rows = [[name, *map(number, prices)] for name, prices in steps.items()]
+    return Table(f"The mean price of each equal block, from the cheapest up. {group.typical_label}.", headers, rows)
+
+
 def reference_bids_table(view: MarketView) -> Table | None:
     if not (published := view.market["reference_bids"]):
         return None

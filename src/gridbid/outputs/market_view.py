@@ -18,6 +18,7 @@ UNSETTLED = {"cycling": "Cycling", "not_converged": "Not converged"}
 BID_LABELS = {
     "markup": "Bid (× cost)",
     "price": "Bid (per MWh)",
+    "steps": "Mean bid of the steps (per MWh)",
     "curve_markup": "Bid (× marginal cost)",
     "intercept": "Bid intercept (per MWh)",
     "slope": "Bid (× true slope)",

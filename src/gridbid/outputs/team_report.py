@@ -33,7 +33,7 @@ def team_page(run: Run) -> Page:
     with paper_style():
         sections = [
             Section("Results", [results, _coverage_table(outcomes) if navigates else None]),
-            Section("Training", _training_plates(run)),
+            Section("Training", [] if "evaluates" in game else _training_plates(run)),
         ]
         if navigates:
             typical = sorted(outcomes, key=lambda outcome: outcome["success_rate"])[len(outcomes) // 2]["seed"]
@@ -45,7 +45,8 @@ def team_page(run: Run) -> Page:
         *([f"the {game['reward'].replace('_', '-')} reward"] if navigates else []),
         *(["hindsight goals"] if game["learner"]["hindsight"] else []),
         f"{outcomes[0]['parameters']:,} parameters",
-        f"{counted(len(outcomes), 'seed')} of {outcomes[0]['episodes']:,} episodes",
+        counted(len(outcomes), "seed")
+        + (", frozen" if "evaluates" in game else f" of {outcomes[0]['episodes']:,} episodes"),
     ]
     description = f"{game['description'].rstrip('.')}. " if game["description"] else ""
     return Page(run.summary["study"], f"{description}{', '.join(facts)}.", _findings(outcomes, game), sections)

@@ -9,6 +9,7 @@ from rich.table import Table
 
 from gridbid.analysis.seeds import limits_met
 from gridbid.outputs.comparison_tables import differences_table, means_table
+from gridbid.outputs.transfer_findings import transfer_lines
 from gridbid.outputs.wording import collusion_lines, counted, gap_text, number
 
 MOST_ROWS = 40
@@ -62,6 +63,24 @@ def print_outcome(outcome: dict[str, Any]) -> None:
         say(f"Nash gap {gap_text(outcome)}: {'an' if outcome['equilibrium'] else 'not an'} equilibrium.")
 
 
+def print_fleet(fleet: dict[str, Any]) -> None:
+    rows = (
+        [
+            unit["name"],
+            unit["owner"] or "",
+            unit["fuel"] or "",
+            "yes" if unit["strategic"] else "no",
+            unit["capacity"],
+            unit["cost"],
+        ]
+        for unit in fleet["generators"]
+    )
+    print_table(["Generator", "Owner", "Fuel", "Strategic", "MW", "Cost per MWh at full load"], rows)
+    if any(fleet["capacity_by_fuel"]):
+        print_table(["Fuel", "MW"], fleet["capacity_by_fuel"].items())
+    say(f"{counted(len(fleet['generators']), 'generator')} with {fleet['capacity']:,.2f} MW.")
+
+
 def print_solution(solution: dict[str, Any]) -> None:
     print_outcome(solution)
     if solution["mixed"]:
@@ -113,6 +132,8 @@ def print_run(summary: dict[str, Any]) -> None:
     ]
     say(f"Gaps are in percent of profit, and {kind}.")
     _print_limits(seeds)
+    for line in transfer_lines(seeds):
+        say(" ".join(line))
     if len(summary["equilibria"]) > 1:
         say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
     for seed in [seed for seed in seeds if seed["advice"]][:4]:

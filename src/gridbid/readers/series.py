@@ -26,7 +26,7 @@ __all__ = ["TimeSeries", "read_series"]
 
 
 def read_series(
-    source: Path | pd.Series | pd.DataFrame,
+    source: Path | pd.Series | pd.DataFrame | Table,
     *,
     column: Sequence[str] = (),
     where: Mapping[str, str] | None = None,
@@ -45,7 +45,8 @@ def read_series(
     Several columns are summed. With `power`, values become MW; without it, as for costs, they stay as written.
     Whatever the table leaves ambiguous raises an InputError that names the option that settles it.
     """
-    table = read_table(source, sheet=sheet, encoding=encoding).keep(where or {})
+    table = source if isinstance(source, Table) else read_table(source, sheet=sheet, encoding=encoding)
+    table = table.keep(where or {})
     marks = None if stamp is None else plain(stamp)
     if marks not in (None, "start", "end"):
         raise InputError(f"{table.name}: `stamp` is '{stamp}'. It must be 'start' or 'end'.")

@@ -39,6 +39,26 @@ class TimeSeries:
             "max_mw": float(self.values.max()),
         }
 
+    def between(self, start: Any, end: Any) -> "TimeSeries":
+        """The intervals that begin from `start` up to, but not at, `end`. Either may be None."""
+        index, kept = self.values.index, np.ones(len(self.values), bool)
+        for name, given in ("start", start), ("end", end):
+            if given is None:
+                continue
+            if not isinstance(index, pd.DatetimeIndex):
+                raise InputError(f"{self.source}: has no dates, so `{name}` cannot cut it. Leave `{name}` out.")
+            try:
+                time = pd.to_datetime(str(given), format="ISO8601")
+                before = (index if time.tz else index.tz_localize(None)) < time
+            except (ValueError, TypeError):
+                raise InputError(
+                    f"{self.source}: `{name}` is '{given}'. Write it as 2024-03-01 or 2024-03-01 06:00."
+                ) from None
+            kept &= before == (name == "end")
+        if not kept.any():
+            raise InputError(f"{self.source}: runs from {index[0]} to {index[-1]}, so `start` and `end` leave nothing.")
+        return replace(self, values=self.values[kept], hours=self.hours[kept])
+
     def filled(self, how: Literal["interpolate", "previous"] | None) -> "TimeSeries":
         """The series without gaps. A gap at either end takes the nearest value."""
         if how not in (None, "interpolate", "previous"):

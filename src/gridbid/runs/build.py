@@ -1,15 +1,30 @@
 """From a validated study to a market's arrays."""
 
+from typing import Any
+
 import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.games.market.bid_forms import BID_FORMS, Cost
 from gridbid.games.market.model import Buyers, Fleet, Market, MarketModel, Names, Rules, Scenario
-from gridbid.runs.fleet import bid_ranges, firm_names, highest_costs, make_fleet, make_pieces, make_slots
+from gridbid.runs.fleet import (
+    bid_ranges,
+    firm_names,
+    highest_costs,
+    make_fleet,
+    make_holdings,
+    make_lots,
+    make_pieces,
+    make_slots,
+    make_stores,
+)
+from gridbid.runs.fuels import fuel_terms
 from gridbid.runs.scenario import EVERYONE, NOBODY, Item, Timeline
 from gridbid.runs.topology import Topology
 from gridbid.study import market as settings
+from gridbid.study.quantities import Uniform
 from gridbid.study.study import Study
+from gridbid.study.units import Generator
 
 USUAL_PRICE_CAP = 3000.0
 
@@ -25,8 +40,15 @@ def build_market(study: Study, *, calm: bool = False) -> MarketModel:
 def _build(given: settings.Market, calm: bool) -> MarketModel:
     topology = Topology(given)
     generators = given.fleet
-    fleet = make_fleet(generators, [topology.bus(g.bus, f"market.generators.{g.name}") for g in generators])
-    pieces = make_pieces(generators)
+    stores = [store for store in given.storage if store.in_service]
+    is_store = np.arange(len(generators)) >= len(generators) - len(stores)
+    places = [
+        f"market.{'storage' if store else 'generators'}.{g.name}" for g, store in zip(generators, is_store, strict=True)
+    ]
+    fleet = make_fleet(generators, [topology.bus(g.bus, place) for g, place in zip(generators, places, strict=True)])
+    steps = given.bidding.steps if given.bidding.form == "steps" else 1
+    lots = make_lots(fleet, steps, len(stores))
+    pieces = make_pieces(generators, lots)
     demand = {f"market.demand.{entry.name or index}": entry for index, entry in enumerate(given.demand)}
     loads = {place: entry for place, entry in demand.items() if entry.load is not None}
     elastic = {place: entry for place, entry in demand.items() if entry.load is None}
@@ -38,21 +60,21 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     )
     scenario, timeline = _scenario(given, generators, fleet, loads, elastic, calm)
     cost = highest_costs(fleet, pieces, scenario)
-    ranges = bid_ranges(generators, given.bidding, cost)
+    ranges = bid_ranges(generators, given.bidding, cost, len(stores))
     at_zero, at_one = (BID_FORMS[given.bidding.form].offer(np.full(len(generators), bid), cost) for bid in (0.0, 1.0))
-    moves = (np.array(at_zero) != np.array(at_one)).any(axis=0) | (cost.rise > 0)
+    moves = (np.array(at_zero) != np.array(at_one)).any(axis=0) | (cost.rise > 0) | is_store
     fleet = fleet._replace(responsive=fleet.strategic & moves)
     if (peak := scenario.profile.most[0]) > 10 and peak * scenario.load.most.sum() > 10 * fleet.capacity.sum():
         raise InputError(
             f"market.load_profile multiplies every load by up to {peak:,.0f}. For a series, add `peak: 1`."
         )
-    cap = given.price_cap or _price_cap(given.bidding.form, fleet, cost, ranges, scenario)
+    cap = given.price_cap or _price_cap(given.bidding.form, fleet, cost, ranges * ~is_store[:, None], scenario)
     floor = -cap if given.price_floor is None else given.price_floor
     if floor >= cap:
         raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
     cheapest = cost._replace(first=scenario.cost_linear.least, rise=0, average=scenario.cost_linear.least)
     offers = np.minimum(*(BID_FORMS[given.bidding.form].offer(end, cheapest)[0] for end in ranges.T))
-    if (lowest := np.where(fleet.strategic, offers, cheapest.first).min()) < floor:
+    if (lowest := np.where(fleet.strategic & ~is_store, offers, cheapest.first).min()) < floor:
         raise InputError(f"an offer can be as low as {lowest:g}, below market.price_floor {floor:g}. Lower the floor.")
     for place, most in zip(elastic, scenario.intercept.most, strict=True):
         if most > cap:
@@ -61,7 +83,7 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     must_run = (fleet.min_output > 0) | (given.priority_share > 0)
     offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus]
     grid = topology.grid(offer_bus, buyers.load_bus, fleet.bus[must_run])
-    slots = make_slots(fleet, ranges)
+    slots = make_slots(lots, ranges)
     offer_cap = None if given.bidding.offer_cap is None else np.float64(given.bidding.offer_cap)
     limits = np.float64(cap), np.float64(floor), np.float64(given.priority_share), offer_cap
     firms = firm_names(generators)
@@ -76,33 +98,33 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         sloped=bool(elastic) or bool(cost.slope.any()),
         must_run=bool(must_run.any() or (scenario.load.least < 0).any()),
         contracts=any(generator.contract for generator in generators),
+        steps=steps,
+        noisy=not scenario.per_episode.all(),
     )
     names = Names(
         generators=tuple(generator.name for generator in generators),
         firms=firms,
         buses=tuple(topology.index),
+        demands=tuple(place.removeprefix("market.demand.") for place in (*loads, *elastic)),
         lines=topology.branch_names(),
         line_ends=topology.branch_ends(),
         times=timeline.times,
     )
-    return MarketModel(
-        Market(scenario, fleet, pieces, buyers, slots, grid, topology.limits(), *limits),
-        rules,
-        names,
-        timeline.is_calmed,
-    )
+    sellers = fleet, lots, pieces, make_stores(stores, timeline.step_minutes / 60)
+    market = Market(scenario, *sellers, buyers, slots, make_holdings(fleet), grid, topology.limits(), *limits)
+    return MarketModel(market, rules, names, timeline.is_calmed)
 
 
 def _scenario(
     given: settings.Market,
-    generators: list[settings.Generator],
+    generators: list[Generator],
     fleet: Fleet,
     loads: dict[str, settings.Demand],
     elastic: dict[str, settings.Demand],
     calm: bool,
 ) -> tuple[Scenario, Timeline]:
     def of_generators(key: str, allowed: tuple[float, float]) -> list[Item]:
-        values = [g.piece_costs[0] if getattr(g, key) is None else getattr(g, key) for g in generators]
+        values = [(g.piece_costs or [0.0])[0] if getattr(g, key) is None else getattr(g, key) for g in generators]
         return [
             Item(f"market.generators.{generator.name}.{key}", value, int(firm), allowed=allowed)
             for generator, value, firm in zip(generators, values, fleet.firm, strict=True)
@@ -116,12 +138,27 @@ def _scenario(
             Item(f"{place}.intercept", entry.intercept, watchers, allowed=not_negative)
             for place, entry in elastic.items()
         ],
-        "cost_linear": of_generators("cost_linear", (-np.inf, np.inf)),
+        "cost_linear": [
+            item._replace(plus=terms)
+            for item, terms in zip(
+                of_generators("cost_linear", (-np.inf, np.inf)), fuel_terms(given, generators), strict=True
+            )
+        ],
         "cost_quadratic": of_generators("cost_quadratic", not_negative),
         "availability": of_generators("availability", (0, 1)),
     }
+    if any(g.outage_rate for g in generators):
+        groups["health"] = [
+            Item(
+                f"{g.name}.outage_rate",
+                Uniform(uniform=(-g.outage_rate, 1 - g.outage_rate)) if g.outage_rate and not calm else 1,
+                EVERYONE,
+            )
+            for g in generators
+        ]
     timeline = Timeline([item for items in groups.values() for item in items], given.periods, calm)
-    quantities = {name: timeline.add(items) for name, items in groups.items()}
+    timeline.is_calmed = calm and "health" in groups
+    quantities: dict[str, Any] = {"health": None} | {name: timeline.add(items) for name, items in groups.items()}
     seen_by = np.array(timeline.seen_by)
     agents = set(fleet.firm[fleet.strategic])
     # A lone bidder's own costs are hidden from nobody.

@@ -6,10 +6,11 @@ from typing import Any
 from gridbid.analysis.collusion import MEANINGS, collusion_verdict, profit_index
 from gridbid.analysis.statistics import interval
 from gridbid.errors import InputError
+from gridbid.runs.dispatch import Progress
 from gridbid.runs.plan import make_plan
 from gridbid.runs.results import Run
 from gridbid.runs.solving import SOLVE_SECONDS, Benchmarks
-from gridbid.runs.study_run import Order, Progress, train_runs
+from gridbid.runs.study_run import Order, train_runs
 from gridbid.runs.workers import Executor
 from gridbid.study.loading import load_market_study
 from gridbid.study.study import Study
@@ -20,6 +21,8 @@ FOLDER = "collusion"
 def study_of(run: Run) -> Study:
     if run.manifest["kind"] != "market":
         raise InputError(f"{run.folder} is not a run of a market. Name a folder that `gridbid train` made from one.")
+    if run.game["storage"] or "evaluates" in run.game:
+        raise InputError(f"{run.folder} has storage or is an evaluation. The collusion test is for trained generators.")
     return load_market_study(run.folder / "study.yaml")
 
 

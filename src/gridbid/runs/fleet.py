@@ -1,14 +1,14 @@
 """From a study's generators to arrays of firms, cost pieces and bid slots."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.games.market.bid_forms import BID_FORMS, Cost
-from gridbid.games.market.model import Fleet, Pieces, Scenario, Slots
-from gridbid.study.market import Bidding, Generator
+from gridbid.games.market.model import Fleet, Holdings, Lots, Pieces, Scenario, Slots, Stores
+from gridbid.study.market import Bidding
+from gridbid.study.units import Generator, Storage
 
 
 def firm_names(generators: Sequence[Generator]) -> tuple[str, ...]:
@@ -20,10 +20,6 @@ def firm_names(generators: Sequence[Generator]) -> tuple[str, ...]:
 def make_fleet(generators: Sequence[Generator], buses: Sequence[int]) -> Fleet:
     index = {name: position for position, name in enumerate(firm_names(generators))}
     firms = [index[generator.owner or generator.name] for generator in generators]
-    slots, taken = [], Counter[int]()
-    for generator, firm in zip(generators, firms, strict=True):
-        slots.append(taken[firm] * generator.strategic)
-        taken[firm] += generator.strategic
     volumes = [generator.contract.volume if generator.contract else 0.0 for generator in generators]
     return Fleet(
         capacity=np.array([generator.capacity for generator in generators], float),
@@ -33,7 +29,6 @@ def make_fleet(generators: Sequence[Generator], buses: Sequence[int]) -> Fleet:
         firm=np.array(firms, int),
         strategic=np.array([generator.strategic for generator in generators]),
         responsive=np.array([generator.strategic for generator in generators]),
-        slot=np.array(slots, int),
         contract_volume=np.array([0 if volume == "output" else volume for volume in volumes], float),
         contract_share=np.array([volume == "output" for volume in volumes], float),
         strike=np.array([generator.contract.strike if generator.contract else 0 for generator in generators], float),
@@ -48,15 +43,46 @@ def _cost_at_zero(generator: Generator) -> float:
     return cost - generator.piece_costs[0] * mw
 
 
-def make_pieces(generators: Sequence[Generator]) -> Pieces:
+def make_lots(fleet: Fleet, steps: int, stores: int) -> Lots:
+    """An agent's slots go unit by unit, and within a unit step by step."""
+    count = len(fleet.firm)
+    stepped = np.flatnonzero(fleet.strategic[: count - stores])
+    generator = np.r_[np.arange(count), np.repeat(stepped, steps - 1)]
+    step = np.r_[np.zeros(count, int), np.tile(np.arange(1, steps), len(stepped))]
+    firm, strategic, slot = fleet.firm[generator], fleet.strategic[generator], np.zeros(len(step), int)
+    bidding = np.flatnonzero(strategic)
+    bidding = bidding[np.lexsort((step[bidding], generator[bidding], firm[bidding]))]
+    slot[bidding] = np.arange(len(bidding)) - np.searchsorted(firm[bidding], firm[bidding])
+    return Lots(generator, firm, slot, step, strategic)
+
+
+def make_pieces(generators: Sequence[Generator], lots: Lots) -> Pieces:
     firsts, others = [], []
-    for index, generator in enumerate(generators):
+    for lot, generator in enumerate(generators[index] for index in lots.generator):
         costs = generator.piece_costs
         bends = [*(mw for mw, _ in (generator.cost_points or [])[1:-1]), np.inf]
-        firsts.append((index, 0.0, bends[0], 0.0))
-        others += [(index, bends[k - 1], bends[k], costs[k] - costs[0]) for k in range(1, len(costs))]
-    owner, start, end, rise = np.array(firsts + others, float).T
-    return Pieces(owner.astype(int), start, end, rise)
+        firsts.append((lot, 0.0, bends[0], 0.0))
+        others += [(lot, bends[k - 1], bends[k], costs[k] - costs[0]) for k in range(1, len(costs))]
+    of_lot, start, end, rise = np.array(firsts + others, float).T
+    owner = lots.generator[of_lot.astype(int)]
+    share = 1 / np.bincount(lots.generator)[owner] if lots.step.any() else None
+    return Pieces(owner, of_lot.astype(int), start, end, rise, share)
+
+
+def make_stores(stores: Sequence[Storage], hours: float) -> Stores | None:
+    """`hours` is the length of a period."""
+    rows = [
+        (
+            s.power,
+            s.charge_power or s.power,
+            s.energy,
+            s.initial,
+            hours * s.charge_efficiency,
+            hours / s.discharge_efficiency,
+        )
+        for s in stores
+    ]
+    return Stores(*np.array(rows, float).T) if rows else None
 
 
 def highest_costs(fleet: Fleet, pieces: Pieces, scenario: Scenario) -> Cost:
@@ -67,12 +93,13 @@ def highest_costs(fleet: Fleet, pieces: Pieces, scenario: Scenario) -> Cost:
     return Cost(linear, rise, 2 * quadratic, linear + rise + quadratic * fleet.capacity)
 
 
-def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost) -> np.ndarray:
+def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost, stores: int) -> np.ndarray:
     """[generator, 2]."""
     form = BID_FORMS[bidding.form]
     default = bidding.range or form.multiplier or (min(0, cost.first.min()), max(3 * cost.average.max(), 1e-9))
     ranges = np.array([generator.bid_range or default for generator in generators], float)
     strategic = np.array([generator.strategic for generator in generators])
+    strategic[len(generators) - stores :] = False
     if not form.flat and form.multiplier and (ranges[strategic] < 0).any():
         raise InputError(
             f"market.bidding.range: a {bidding.form} bid below 0 makes an offer fall. Start at 0 or above."
@@ -85,10 +112,15 @@ def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost) ->
     return ranges
 
 
-def make_slots(fleet: Fleet, ranges: np.ndarray) -> Slots:
-    bidders = np.flatnonzero(fleet.strategic)
-    shape = len(set(fleet.firm[bidders])), fleet.slot.max() + 1
+def make_slots(lots: Lots, ranges: np.ndarray) -> Slots:
+    bidders = np.flatnonzero(lots.strategic)
+    shape = len(set(lots.firm[bidders])), lots.slot.max() + 1
     slots = Slots(np.zeros(shape, int), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool))
-    for array, values in zip(slots, (bidders, *ranges[bidders].T, True), strict=True):
-        array[fleet.firm[bidders], fleet.slot[bidders]] = values
+    for array, values in zip(slots, (bidders, *ranges[lots.generator[bidders]].T, True), strict=True):
+        array[lots.firm[bidders], lots.slot[bidders]] = values
     return slots
+
+
+def make_holdings(fleet: Fleet) -> Holdings:
+    whole_units = make_slots(make_lots(fleet, 1, 0), np.zeros((len(fleet.firm), 2)))
+    return Holdings(whole_units.lot, whole_units.mask)

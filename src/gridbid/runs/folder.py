@@ -4,7 +4,9 @@ import contextlib
 import hashlib
 import json
 import math
+import os
 import platform
+import re
 import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -15,7 +17,8 @@ import filelock
 import numpy as np
 
 from gridbid.errors import GridbidError, InputError
-from gridbid.runs.jobs import Result
+from gridbid.runs.jobs import Device, Result
+from gridbid.runs.starts import policy_files
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study
 from gridbid.study.yaml_text import to_yaml
@@ -27,11 +30,17 @@ LOCK = ".lock"
 
 @contextlib.contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """Hold a folder against other processes, and word any failure of the disk."""
-    try:
+    """Hold a folder against other processes."""
+    with worded_failures(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(folder / LOCK, timeout=0):
             yield
+
+
+@contextlib.contextmanager
+def worded_failures(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except filelock.Timeout:
         raise InputError(
             f"{folder} is being written by another process. Wait for it, or choose another --out."
@@ -42,8 +51,16 @@ def writing(folder: Path) -> Iterator[None]:
         ) from None
 
 
+def safe_name(name: str) -> str:
+    """A user's name as one file name, on any system."""
+    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.\s-]|[.\s]$', "_", name.encode()[:120].decode(errors="ignore"))
+    return f"_{safe}" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|", safe, re.I) else safe
+
+
 def is_vacant(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and all(entry.name == LOCK for entry in folder.iterdir()))
+    return not folder.exists() or (
+        folder.is_dir() and all(entry.name in (LOCK, ".manifest.json.partial") for entry in folder.iterdir())
+    )
 
 
 def holds(folder: Path, kind: str) -> bool:
@@ -52,8 +69,14 @@ def holds(folder: Path, kind: str) -> bool:
 
 def replace(path: Path, content: str | bytes) -> None:
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def to_json(data: Any) -> str:
@@ -77,7 +100,7 @@ def portable(study: AnyStudy) -> tuple[dict[str, Any], dict[str, bytes]]:
             return [relocated(item) for item in node]
         if not isinstance(node, dict):
             return node
-        if "file" not in node:
+        if isinstance(node.get("file", {}), dict | list | float):
             return {key: relocated(item) for key, item in node.items()}
         source = node["file"]
         identity = id(source) if is_table(source) else source
@@ -90,13 +113,30 @@ def portable(study: AnyStudy) -> tuple[dict[str, Any], dict[str, bytes]]:
         zone = getattr(getattr(source, "index", None), "tz", None) if is_table(source) else None
         return {**({"timezone": str(zone)} if hasattr(zone, "key") else {}), **node, "file": stored_as[identity]}
 
+    start = {}
+    if study.start_from is not None:
+        for seed, path in enumerate(policy_files(Path(study.start_from.run))):
+            inputs[f"inputs/start/seeds/{seed}/policy.npz"] = path.read_bytes()
+        start = {"start_from": {"run": "inputs/start", "frozen": study.start_from.frozen}}
     # Every rule and setting is written out, so that the run means the same under a later release's defaults.
     if not isinstance(study, Study):
-        return study.model_dump(), {}
+        return study.model_dump() | start, inputs
     data = study.model_dump(by_alias=True, exclude_defaults=True)
-    rules = study.market.model_dump(exclude={"generators", "demand", "buses", "lines", "dc_lines", "load_profile"})
+    rules = study.market.model_dump(
+        exclude={
+            "generators",
+            "demand",
+            "buses",
+            "lines",
+            "dc_lines",
+            "load_profile",
+            "storage",
+            "fuel_prices",
+            "co2_price",
+        }
+    )
     data |= {"market": {**rules, **data["market"], "bidding": rules["bidding"]}, "learner": study.learner.model_dump()}
-    return relocated(data), inputs
+    return relocated(data) | start, inputs
 
 
 def _as_csv(table: Any) -> bytes:
@@ -112,16 +152,17 @@ def fingerprint(data: dict[str, Any], inputs: dict[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, device: str) -> None:
+def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, device: Device) -> None:
     """Lay out a new run, or take up one of the same study."""
     data, inputs = portable(study)
     manifest = {
         "format": FORMAT,
         "kind": study.kind,
         "name": Path(study.source).stem,
-        "fingerprint": fingerprint(data, inputs),
+        "fingerprint": None if "evaluates" in game else fingerprint(data, inputs),
         "seeds": seeds,
-        "device": device,
+        "device": device.kind,
+        "matmul_precision": device.matmul_precision,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
     }
     if not is_vacant(folder):
@@ -133,7 +174,7 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
         manifest = {**earlier, "seeds": seeds}
     replace(folder / "manifest.json", to_json(manifest))
     for name, content in inputs.items():
-        (folder / "inputs").mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         replace(folder / name, content)
     if not (folder / "study.yaml").exists():
         replace(folder / "study.yaml", to_yaml(data))

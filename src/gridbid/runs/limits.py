@@ -1,10 +1,12 @@
 """Refusing what cannot be trained, before any memory is spent."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from gridbid.errors import InputError
+from gridbid.games.inputs import GRAPH_SIZE
 from gridbid.games.market.model import MarketModel
 from gridbid.study.learner import ActorCriticSettings, WhatIfSettings
 from gridbid.study.study import GameStudy, NavigationStudy, Study
@@ -13,7 +15,8 @@ MOST_BIDDERS = 1_000
 MOST_BYTES = 4e9  # for one seed's networks, batches and replay
 
 
-def check_trainable(study: Study, model: MarketModel) -> None:
+def check_trainable(study: Study, model: MarketModel) -> float:
+    """Returns the bytes that a seed will need."""
     slots, learner = model.market.slots, study.learner
     if not slots.mask.any():
         raise InputError(
@@ -30,11 +33,14 @@ def check_trainable(study: Study, model: MarketModel) -> None:
             "Set `strategic: false` on the small ones."
         )
     if not isinstance(learner, WhatIfSettings | ActorCriticSettings):
-        return
-    if model.rules.hide_load and (seen := {"load", "loads"} & set(learner.observation or ())):
-        raise InputError(
-            f"{study.source}: learner.observation has '{seen.pop()}', which market.hide_load hides. Remove one."
-        )
+        if model.market.stores is not None:
+            raise InputError(
+                f"{study.source}: {learner.algorithm} cannot see a store's charge. Use what_if, ddpg or td3."
+            )
+        return 1e6
+    check_observation(f"{study.source}: learner.observation", learner.observation or [], model)
+    if learner.network == "graph" and not model.names.lines:
+        raise InputError(f"{study.source}: learner.network graph needs market.lines. Add them, or use plain.")
     _check_sharing(study, shares_rewards=len(slots.mask) == 1, relabels=False)
     agents, most = slots.mask.shape
     wide = {
@@ -43,16 +49,33 @@ def check_trainable(study: Study, model: MarketModel) -> None:
         "last_line_loading": len(model.names.lines),
     }
     features = sum(wide.get(name, 2 * most) for name in learner.observation or ["load", "own_cost"])
-    _check_memory(study.source, _bytes(learner, agents, most, features, model.rules.periods))
+    features += GRAPH_SIZE * (learner.network == "graph")
+    needed = _bytes(learner, agents, most, features, model.rules.periods)
+    if model.market.stores is not None and isinstance(learner, WhatIfSettings):
+        # An update plays whole episodes, and each trial holds an offer for every piece.
+        needed += 8 * 4 * model.rules.periods * agents * (20 * len(model.market.pieces.lot) + 1000)
+    return _within_memory(study.source, needed)
 
 
-def check_team_trainable(study: NavigationStudy | GameStudy) -> None:
+def check_observation(place: str, features: Sequence[str], model: MarketModel) -> None:
+    for name in features:
+        if model.rules.hide_load and name in ("load", "loads", "spare_capacity", "own_standing"):
+            raise InputError(f"{place} has '{name}', which market.hide_load hides. Remove one.")
+        if model.market.stores is None and name in ("own_charge", "price_outlook"):
+            raise InputError(f"{place} has '{name}', which needs market.storage. Remove it, or add a store.")
+        if name.endswith("neighbourhood") and not model.names.lines:
+            raise InputError(f"{place} is of a graph network, which needs market.lines. Keep at least one.")
+
+
+def check_team_trainable(study: NavigationStudy | GameStudy) -> float:
     learner = study.learner
     if not isinstance(learner, ActorCriticSettings):
         raise InputError(f"{study.source}: learner.algorithm {learner.algorithm} is for markets. Use maddpg or ddpg.")
     for key in "observation", "forget_on_shift":
         if getattr(learner, key) is not None:
             raise InputError(f"{study.source}: learner.{key} is for markets. Remove it.")
+    if learner.network == "graph":
+        raise InputError(f"{study.source}: learner.network graph is for markets on a network. Use plain.")
     if isinstance(study, GameStudy):
         _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
         if learner.hindsight and study.game.ends_early:
@@ -68,7 +91,7 @@ def check_team_trainable(study: NavigationStudy | GameStudy) -> None:
             4 * study.navigation.agents,
             study.navigation.steps,
         )
-    _check_memory(study.source, _bytes(learner, agents, slots, features, periods))
+    return _within_memory(study.source, _bytes(learner, agents, slots, features, periods))
 
 
 def _sizes(study: GameStudy) -> tuple[int, int, int]:
@@ -91,12 +114,13 @@ def _check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: boo
         raise InputError(f"{study.source}: learner.hindsight needs a game with a goal to relabel. Set it to 0.")
 
 
-def _check_memory(source: str, needed: float) -> None:
+def _within_memory(source: str, needed: float) -> float:
     if needed > MOST_BYTES:
         raise InputError(
             f"{source}: a seed would need about {needed / 1e9:,.0f} GB; the limit is {MOST_BYTES / 1e9:.0f}. "
-            "Lower learner.hidden, batch_size, updates_per_episode or buffer_size."
+            "Lower learner.hidden, batch_size, updates_per_episode or buffer_size, or market.periods."
         )
+    return needed
 
 
 def _bytes(

@@ -1,7 +1,6 @@
 """What the verbs return: the JSON summary, with labelled tables beside it."""
 
 import shlex
-import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from gridbid.errors import InputError
 from gridbid.runs.folder import read_json, read_manifest, seed_folder
 from gridbid.runs.jobs import Table
+from gridbid.runs.starts import read_policy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +54,15 @@ class Outcome:
     @property
     def periods(self) -> "pd.DataFrame":
         return _frame(self.columns).set_index("step")
+
+
+@dataclass(frozen=True)
+class Fleet:
+    summary: dict[str, Any]
+
+    @property
+    def generators(self) -> "pd.DataFrame":
+        return _frame(self.summary["generators"]).set_index("name")
 
 
 @dataclass(frozen=True)
@@ -111,14 +120,15 @@ class Run:
     def peak(self, seed: int) -> dict[str, Any]:
         return read_json(seed_folder(self.folder, seed) / "peak.json")
 
+    def trained_periods(self, seed: int) -> "pd.DataFrame":
+        """In an evaluation, load, price and bids in the scenario that the policy was trained in."""
+        return _frame(read_json(seed_folder(self.folder, seed) / "trained.json"), dtype=float)
+
     def policy(self, seed: int) -> dict[str, np.ndarray]:
         """A seed's trained policy, as named arrays."""
-        path = seed_folder(self.folder, seed) / "policy.npz"
-        try:
-            with np.load(path) as stored:
-                return dict(stored)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-            raise InputError(f"{path} is missing or damaged. Restore it, or train again.") from None
+        if seed not in range(count := len(self.summary["seeds"])):
+            raise InputError(f"{self.folder} has no seed {seed}. Choose one from 0 to {count - 1}.")
+        return read_policy(seed_folder(self.folder, seed) / "policy.npz")
 
     def episodes(self, seed: int) -> dict[str, Any]:
         """In a game that is not a market, a few episodes: each part of the state as [episode, step, ...]."""

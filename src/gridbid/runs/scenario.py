@@ -1,17 +1,14 @@
 """From a study's loads, costs and availabilities to one table of periods."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.games.market.model import Quantities
-from gridbid.study.quantities import MOST_PERIODS, Cycle, SeriesFile, Uniform
-
-if TYPE_CHECKING:
-    from gridbid.readers.series import TimeSeries
+from gridbid.runs.series_files import identity, read_all
+from gridbid.study.quantities import Cycle, SeriesFile, Uniform
 
 EVERYONE, NOBODY = -2, -1
 MOST_TABLE_VALUES = 100_000_000
@@ -23,6 +20,7 @@ class Item(NamedTuple):
     seen_by: int  # a firm, EVERYONE or NOBODY
     is_power: bool = False
     allowed: tuple[float, float] = (-np.inf, np.inf)
+    plus: Sequence[tuple[float, Any]] = ()  # further Items, each with its weight
 
 
 class Timeline:
@@ -30,7 +28,8 @@ class Timeline:
 
     def __init__(self, items: Sequence[Item], periods: int | None, calm: bool) -> None:
         self.calm, self.is_calmed = calm, False
-        self.series = _read_all(items)
+        items = [*items, *(term for item in items for _, term in item.plus)]
+        self.series = read_all((i.place, i.given, i.is_power) for i in items if isinstance(i.given, SeriesFile))
         first = next(iter(self.series.values()), None)
         lists = [item for item in items if isinstance(item.given, list)]
         if first is None:
@@ -51,6 +50,7 @@ class Timeline:
                 )
         self.columns = {b"": (0, np.ones(len(self.hours)))}
         self.per_episode, self.seen_by = [True], [EVERYONE]
+        self.draws: dict[str, int] = {}  # by place, so that all who burn a fuel meet one price
 
     @property
     def table(self) -> np.ndarray:
@@ -61,30 +61,40 @@ class Timeline:
         return Quantities(rows[0].astype(int), rows[1], rows[2].astype(int), *rows[3:])
 
     def _add(self, item: Item) -> tuple[float, ...]:
-        given, spread, reach = item.given, 0.0, 0.0
-        values: Any = given
-        if isinstance(given, list):
-            values = np.resize(given, len(self.hours))
-        elif isinstance(given, Cycle):
-            values = given.mean + given.daily_swing * np.cos((self.hours - given.peak_hour) * (np.pi / 12))
-            spread = given.noise
-        elif isinstance(given, Uniform):
-            values, spread = sum(given.uniform) / 2, (given.uniform[1] - given.uniform[0]) / 2
-            reach = spread
-        elif isinstance(given, SeriesFile):
-            values = _scaled(self.series[_identity(item)].values.to_numpy(), given, item.place)
-        least, most = (values, values) if isinstance(values, float | int) else (values.min(), values.max())
-        _check(item, least - reach, most + reach)
+        terms = [(1.0, item), *item.plus]
+        values: Any = sum(weight * self._values(term) for weight, term in terms)
+        random = [(weight, term) for weight, term in terms if weight * _spread(term)]
+        if len(random) > 1:
+            raise InputError(
+                f"{random[0][1].place} and {random[1][1].place} are both random, and in one cost. Fix one."
+            )
+        weight, drawn = random[0] if random else (0.0, item)
+        spread, is_uniform = weight * _spread(drawn), isinstance(drawn.given, Uniform)
+        least, most = (values, values) if isinstance(values, float) else (values.min(), values.max())
+        _check(item, least - spread * is_uniform, most + spread * is_uniform)
         column = self._column(values, item.place) if most > least else 0
         factor = 1.0 if column else least
         if self.calm or not spread:
             self.is_calmed |= spread > 0
             return column, factor, 0, 0.0, least, most
-        self.per_episode.append(isinstance(given, Uniform))
-        self.seen_by.append(item.seen_by)
-        reach = reach or 3 * spread
-        lowest = max(least - reach, 0) if least >= 0 and isinstance(given, Cycle) else least - reach
-        return column, factor, len(self.seen_by) - 1, spread, lowest, min(most + reach, item.allowed[1])
+        if drawn.place not in self.draws:
+            self.draws[drawn.place] = len(self.seen_by)
+            self.per_episode.append(is_uniform)
+            self.seen_by.append(drawn.seen_by)
+        reach = spread if is_uniform else 3 * spread
+        lowest = max(least - reach, 0) if least >= 0 and not is_uniform else least - reach
+        return column, factor, self.draws[drawn.place], spread, lowest, min(most + reach, item.allowed[1])
+
+    def _values(self, item: Item) -> Any:
+        """A number or one for each period, without any draw."""
+        given = item.given
+        if isinstance(given, list):
+            return np.resize(given, len(self.hours))
+        if isinstance(given, Cycle):
+            return given.mean + given.daily_swing * np.cos((self.hours - given.peak_hour) * (np.pi / 12))
+        if isinstance(given, SeriesFile):
+            return _scaled(self.series[identity(given, item.is_power)].values.to_numpy(), given, item.place)
+        return sum(given.uniform) / 2 if isinstance(given, Uniform) else given
 
     def _column(self, values: np.ndarray, place: str) -> int:
         if len(self.columns) * len(values) > MOST_TABLE_VALUES:
@@ -108,49 +118,6 @@ def _scaled(values: np.ndarray, given: SeriesFile, place: str) -> np.ndarray:
     return values / values.max() * given.peak
 
 
-def _identity(item: Item) -> str:
-    file = item.given.file
-    options = item.given.model_dump(exclude={"file", "scale", "peak"})
-    return repr((file if isinstance(file, str) else id(file), options, item.is_power))
-
-
-def _read_all(items: Sequence[Item]) -> dict[str, "TimeSeries"]:
-    found: dict[str, TimeSeries] = {}
-    first = ""
-    for item in items:
-        if isinstance(item.given, SeriesFile) and _identity(item) not in found:
-            series = found[_identity(item)] = _read(item)
-            first, reference = first or item.place, next(iter(found.values()))
-            if not _line_up(series, reference):
-                raise InputError(
-                    f"{item.place} ({_extent(series)}) does not line up with {first} ({_extent(reference)}). "
-                    "Give them the same span and `timezone`, and use `resample` for the same step."
-                )
-    return found
-
-
-def _line_up(one: "TimeSeries", other: "TimeSeries") -> bool:
-    starts = [series.values.index[0] for series in (one, other)]
-    dated = all(hasattr(start, "tzinfo") for start in starts)
-    same_shape = (len(one.values), one.step_minutes) == (len(other.values), other.step_minutes)
-    return same_shape and (not dated or starts[0] == starts[1])
-
-
-def _extent(series: "TimeSeries") -> str:
-    return f"{len(series.values):,} periods of {series.step_minutes:g} minutes from {series.values.index[0]}"
-
-
-def _read(item: Item) -> "TimeSeries":
-    from gridbid.readers.series import read_series
-
+def _spread(item: Item) -> float:
     given = item.given
-    options = given.model_dump(exclude={"file", "fill", "resample", "scale", "peak"})
-    try:
-        source = Path(given.file) if isinstance(given.file, str) else given.file
-        series = read_series(source, power=item.is_power, **options).filled(given.fill)
-        series = series.resampled(given.resample) if given.resample else series
-    except InputError as error:
-        raise InputError(f"{item.place}: {error}") from None
-    if len(series.values) > MOST_PERIODS:
-        raise InputError(f"{item.place} has {len(series.values):,} periods, over {MOST_PERIODS:,}. Use `resample`.")
-    return series
+    return (given.uniform[1] - given.uniform[0]) / 2 if isinstance(given, Uniform) else getattr(given, "noise", 0.0)

@@ -21,6 +21,10 @@ def solvable(study: Study, model: MarketModel) -> Setting:
         raise InputError(
             f"{study.source}: no generator is strategic, so there is nothing to solve. Use `gridbid clear`."
         )
+    if model.market.stores is not None:
+        raise InputError(
+            f"{study.source}: `solve` takes each period alone, but storage links them. Use `gridbid train`."
+        )
     if model.hides_payoffs:
         hidden = "market.hide_load is on" if model.rules.hide_load else "generators have random costs or availability"
         raise InputError(

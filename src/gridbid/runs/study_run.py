@@ -2,15 +2,15 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridbid.analysis.seeds import summarise
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs import folder as files
-from gridbid.runs.jobs import SeedJob
+from gridbid.runs.dispatch import MOST_BATCHED, Entry, Progress, in_batches, train_seeds
+from gridbid.runs.folder import safe_name
 from gridbid.runs.plan import Plan
 from gridbid.runs.solving import Benchmarks
 from gridbid.runs.workers import Executor
@@ -18,7 +18,20 @@ from gridbid.study.study import Study
 
 USUAL_SEEDS = 4
 MOST_SEEDS = 10_000
-Progress = Callable[[float, int, int], None]  # the share done, seeds finished, seeds in all
+
+
+class Pace(NamedTuple):
+    batch: int | None = None  # seeds in one program; None is 1 on a CPU, and on a GPU as many as fit
+    seconds: float = 60  # between checkpoints
+
+    @classmethod
+    def checked(cls, batch: int | None, seconds: float = 60) -> "Pace":
+        if (batch is not None and not 1 <= batch <= MOST_BATCHED) or not seconds > 0:
+            raise InputError(f"--batch should be from 1 to {MOST_BATCHED}, and --checkpoint-seconds above 0.")
+        return cls(batch, seconds)
+
+
+USUAL_PACE = Pace()
 
 
 class Order(NamedTuple):
@@ -31,7 +44,7 @@ class Order(NamedTuple):
 
 def default_folder(source: str) -> Path:
     """Made at once, so that two runs started in the same second get one each."""
-    stem, number = f"{Path(source).stem}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    stem, number = f"{safe_name(Path(source).stem)}-{time.strftime('%Y%m%d-%H%M%S')}", 1
     while True:
         folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
         try:
@@ -53,7 +66,9 @@ def seed_count(folder: Path | None, asked: int | None) -> int:
     return max(asked or files.read_manifest(folder).get("seeds", USUAL_SEEDS), *finished, 1)
 
 
-def train_runs(orders: Sequence[Order], executor: Executor, progress: Progress) -> dict[Path, GridbidError]:
+def train_runs(
+    orders: Sequence[Order], executor: Executor, progress: Progress, pace: Pace = USUAL_PACE
+) -> dict[Path, GridbidError]:
     """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
     with contextlib.ExitStack() as held:
         device, benchmarks = executor.run("device"), {}
@@ -61,67 +76,24 @@ def train_runs(orders: Sequence[Order], executor: Executor, progress: Progress) 
             held.enter_context(files.writing(folder))
             files.start_run(folder, plan.study, plan.game, seeds, device)
         waiting = [
-            (folder, SeedJob(plan.setting, plan.study.learner, seed, label=f"{folder}:{seed}"))
+            Entry(folder, plan.job(seed, label=f"{folder}:{seed}", seconds=pace.seconds), plan.memory)
             for plan, folder, seeds in orders
             for seed in range(seeds)
             if not files.seed_folder(folder, seed).exists()
         ]
-        unfinished = [
-            o for o in orders if any(o.folder == f for f, _ in waiting) or not (o.folder / "summary.json").exists()
-        ]
+        lacking = {entry.folder for entry in waiting}
+        unfinished = [o for o in orders if o.folder in lacking or not (o.folder / "summary.json").exists()]
         for plan, folder, _ in unfinished:
             (folder / "summary.json").unlink(missing_ok=True)
             if isinstance(plan.study, Study):
                 benchmarks[folder] = Benchmarks(plan.study, plan.setting.model, executor)
-        failures = _train_seeds(executor, waiting, sum(order.seeds for order in orders), progress)
+        failures = train_seeds(
+            executor, in_batches(waiting, pace.batch, device.memory), sum(order.seeds for order in orders), progress
+        )
         for order in unfinished:
             if order.folder not in failures:
                 _write_summary(order, benchmarks.get(order.folder))
     return failures
-
-
-def _train_seeds(
-    executor: Executor, waiting: list[tuple[Path, SeedJob]], total: int, progress: Progress
-) -> dict[Path, GridbidError]:
-    running: dict[Future, tuple[Path, SeedJob]] = {}
-    shares: dict[str, float] = {}
-    failures: dict[Path, GridbidError] = {}
-
-    def fill_workers() -> None:
-        while waiting and len(running) < executor.count:
-            folder, job = waiting.pop(0)
-            saved = files.checkpoint_path(folder, job.seed)
-            sent = job._replace(checkpoint=saved.read_bytes() if saved.exists() else None)
-            running[executor.submit("train", sent)] = folder, job
-            shares.setdefault(job.label, 0.0)
-
-    fill_workers()
-    while running:
-        shares |= {label: share for label, share in executor.progress() if label in shares}
-        finished = total - len(waiting) - len(running)
-        progress((finished + 0.95 * sum(shares.values())) / total, finished, total)
-        for future in wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done:
-            folder, job = running.pop(future)
-            saved = files.checkpoint_path(folder, job.seed)
-            try:
-                result = executor.result(future)
-            except GridbidError as error:
-                failures[folder], result = _placed(error, saved if saved.exists() else folder), None
-            if isinstance(result, bytes):
-                files.replace(saved, result)
-                waiting.insert(0, (folder, job))
-            else:
-                del shares[job.label]
-            fill_workers()
-            if result is not None and not isinstance(result, bytes):
-                files.write_seed(folder, result)
-    progress(1.0, total, total)
-    return failures
-
-
-def _placed(error: GridbidError, place: Path) -> GridbidError:
-    error.args = (f"{place}: {error}",)
-    return error
 
 
 def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:

@@ -1,8 +1,10 @@
 """One seed's training: blocks of compiled episodes, with evaluations between them. It can stop after any block."""
 
+import contextlib
 import io
 import json
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -24,13 +26,17 @@ LAYOUT = 1  # of a checkpoint
 
 
 class Training:
-    def __init__(self, game: Game, settings: LearnerSettings, judge: Judge, seed: int) -> None:
-        self.game, self.judge, self.key = game, judge, seeded_key(seed)
+    def __init__(self, game: Game, settings: LearnerSettings, judge: Judge, seed: int, room: int = 0) -> None:
+        self.game, self.judge, self.key, self.room = game, judge, seeded_key(seed), room
         self.learner = make_learner(settings, game)
         self.state = self.learner.start(game, np.random.default_rng(seed))
         self.untrained = self._policy()
         self.record = Record(self.untrained)
         self.finished = False
+
+    def take_over(self, policy: Policy, learns: np.ndarray) -> None:
+        self.learner, self.state = jax.device_put(self.learner.taking_over(self.state, policy, learns))
+        self.record = Record(self._policy())
 
     @property
     def updates(self) -> int:
@@ -44,14 +50,20 @@ class Training:
         return within if not self.learner.has_rounds else 1 - (2 - within) / 2 ** (len(record.distances) + 1)
 
     def advance(self) -> None:
-        record, end = self.record, int(self.learner.episodes)
+        self.finish_block(*advance(self.learner, self.game, self.state, self.key, *self.next_block()))
+
+    @property
+    def _block(self) -> int:
+        return BLOCK * -(-(int(self.learner.episodes) - self.record.round_start) // (BLOCK * MOST_BLOCKS))
+
+    def next_block(self) -> tuple[int, int]:
+        return self.record.episode, min(self.record.episode + self._block, int(self.learner.episodes))
+
+    def finish_block(self, state: Any, log: Log) -> None:
+        record, end, block, (first, last) = self.record, int(self.learner.episodes), self._block, self.next_block()
         if not record.rows:
-            record.rows.append({"episode": 0, **self.judge.evaluate(self.untrained, with_gap=True)})
-        length = end - record.round_start
-        block = BLOCK * -(-length // (BLOCK * MOST_BLOCKS))
-        first, last = record.episode, min(record.episode + block, end)
-        self.state, log = advance(self.learner, self.game, self.state, self.key, first, last)
-        log = jax.tree.map(np.asarray, log)
+            record.rows.append({"episode": 0, **self.judge.evaluate(record.policy, with_gap=True)})
+        self.state, log, length = state, jax.tree.map(np.asarray, log), end - record.round_start
         if log.failures:
             raise ClearingError("The network did not clear.")
         record.episode, record.updates = last, record.updates + int(log.updates)
@@ -104,23 +116,34 @@ class Training:
 
     def checkpoint(self) -> bytes:
         arrays = jax.tree.leaves((self.learner, self.state, self.record.policy, self.record.snapshots))
-        notes = json.dumps({"layout": LAYOUT, **self.record.notes()})
+        notes = json.dumps({"layout": LAYOUT, "room": self.room, **self.record.notes()})
         stored = io.BytesIO()
         np.savez(stored, *arrays, notes=np.frombuffer(notes.encode(), np.uint8))
         return stored.getvalue()
 
     def restore(self, checkpoint: bytes) -> None:
         """A checkpoint that does not fit this program is passed over, and the seed starts again."""
-        try:
-            with np.load(io.BytesIO(checkpoint)) as stored:
-                notes = json.loads(stored["notes"].tobytes())
-                arrays: list[Any] = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
-        except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile):
-            raise InputError("its checkpoint is damaged. Delete it, and that seed starts again.") from None
+        with _opened(checkpoint) as (notes, stored):
+            arrays: list[Any] = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
         if notes.pop("layout") != LAYOUT:
             return
+        del notes["room"]
         snapshots = [self.untrained] * len(notes["snapshot_episodes"])
         fresh, structure = jax.tree.flatten((self.learner, self.state, self.untrained, snapshots))
         if [(leaf.shape, leaf.dtype) for leaf in fresh] == [(array.shape, array.dtype) for array in arrays]:
             self.learner, self.state, policy, snapshots = jax.device_put(jax.tree.unflatten(structure, arrays))
             self.record = Record(policy, snapshots, **notes)
+
+
+def room_of(checkpoint: bytes) -> int:
+    with _opened(checkpoint) as (notes, _):
+        return int(notes["room"])
+
+
+@contextlib.contextmanager
+def _opened(checkpoint: bytes) -> Iterator[tuple[dict[str, Any], Any]]:
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(checkpoint)) as stored:
+            yield json.loads(stored["notes"].tobytes()), stored
+    except (ValueError, KeyError, OSError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        raise InputError("its checkpoint is damaged. Delete it, and that seed starts again.") from None

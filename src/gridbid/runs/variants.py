@@ -13,8 +13,9 @@ import numpy as np
 from gridbid.analysis.comparison import compare
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs import folder as files
+from gridbid.runs.dispatch import Progress
 from gridbid.runs.plan import Plan, make_plan
-from gridbid.runs.study_run import Order, Progress, seed_count, train_runs
+from gridbid.runs.study_run import Order, Pace, seed_count, train_runs
 from gridbid.runs.workers import Executor
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
 from gridbid.study.yaml_text import parse_yaml
@@ -79,17 +80,22 @@ def _study_names(sources: Sequence[Source]) -> list[str]:
 
 def _labels(key: str, values: Sequence[Any]) -> list[Any]:
     """Each value as plain JSON; a series goes by its place."""
-
-    def label_of(value: Any, number: int) -> Any:
-        return json.loads(
-            json.dumps(value, default=lambda odd: odd.item() if isinstance(odd, np.generic) else f"series {number}")
-        )
-
-    labels = [label_of(value, number) for number, value in enumerate(values, start=1)]
+    labels = [plain_value(value, f"series {number}") for number, value in enumerate(values, start=1)]
     for label in labels:
         if labels.count(label) > 1:
             raise InputError(f"--vary {key} has {_text(label)} twice. Commas part values, so write 1000, not 1,000.")
     return labels
+
+
+def plain_value(value: Any, series_name: str) -> Any:
+    return json.loads(
+        json.dumps(
+            value,
+            default=lambda odd: (
+                odd.item() if isinstance(odd, np.generic) else series_name if hasattr(odd, "shape") else str(odd)
+            ),
+        )
+    )
 
 
 def _text(value: Any) -> str:
@@ -103,7 +109,7 @@ def _short(key: str, keys: Iterable[str]) -> str:
 
 
 def train_variants(
-    variants: Sequence[Variant], folder: Path, seeds: int, executor: Executor, progress: Progress
+    variants: Sequence[Variant], folder: Path, seeds: int, executor: Executor, progress: Progress, pace: Pace
 ) -> dict[str, Any]:
     with files.writing(folder):
         name = Path(variants[0].plan.study.source).stem
@@ -115,7 +121,7 @@ def train_variants(
             place: Order(variant.plan, folder / place, seed_count(folder / place, seeds))
             for place, variant in zip(places, variants, strict=True)
         }
-        failures = train_runs(list(orders.values()), executor, progress)
+        failures = train_runs(list(orders.values()), executor, progress, pace)
         entries = [
             {
                 "name": variant.name,

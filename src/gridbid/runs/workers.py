@@ -80,7 +80,7 @@ class Workers(Executor):
         if importlib.util.find_spec("jax_plugins"):
             # A GPU is driven by one process.
             wanted, self._count = self._count, 1
-            self._count = wanted if self.run("device") == "cpu" else 1
+            self._count = wanted if self.run("device").kind == "cpu" else 1
         self._pool().submit(int)  # starts them, so that they load JAX while the caller reads its files
 
     @property
@@ -118,6 +118,12 @@ class Workers(Executor):
         with contextlib.suppress(queue.Empty):
             while True:
                 yield _progress_queue().get_nowait()
+
+
+def run_once(task: str, *arguments: Any) -> Any:
+    workers = Workers(1)
+    with workers.stopping_on_error():
+        return workers.run(task, *arguments)
 
 
 _size = 0

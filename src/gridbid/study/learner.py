@@ -7,7 +7,11 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from gridbid.study.base import Count, NonNegative, Positive, Settings, Share
 
-Present = Literal["own_cost", "own_availability", "load", "loads", "available_capacity", "time_of_day", "period"]
+Own = Literal["own_cost", "own_availability", "own_charge", "own_standing"]
+Common = Literal[
+    "load", "loads", "available_capacity", "availabilities", "spare_capacity", "mean_cost", "price_outlook"
+]
+Present = Literal[Own, Common, "time_of_day", "period", "periods_left"]
 Remembered = Literal[
     "last_dispatch", "last_price", "last_prices", "last_mean_price", "last_mean_bid", "last_bids", "last_line_loading"
 ]
@@ -28,6 +32,10 @@ class WhatIfSettings(Settings):
     """The most updates, each on a batch of fresh periods. Training stops sooner once the gap is settled."""
     hidden: Widths = [64, 64]
     """The widths of the actor's layers."""
+    network: Literal["plain", "graph"] = "plain"
+    """A graph network first passes messages along the lines around the firm."""
+    actors: Literal["separate", "shared"] | None = None
+    """`shared` is one policy for all firms, which also sees `own_standing`. Left out: `shared` in a large fleet."""
     batch_size: Batch | None = None
     """Periods per update. Left out, it follows from how much varies and what a clearing costs."""
     actor_rate: Positive = 3e-3
@@ -49,6 +57,8 @@ class ActorCriticSettings(Settings):
     """For each agent, at the episode's end. Left out: one for every 4 periods."""
     hidden: Widths = [64, 64]
     """The widths of the actor's layers."""
+    network: Literal["plain", "graph"] = "plain"
+    """A graph network first passes messages along the lines around the firm, in both actor and critic."""
     critic_hidden: Widths | None = None
     """The critic's. Left out: the same."""
     batch_size: Batch = 128
@@ -64,7 +74,7 @@ class ActorCriticSettings(Settings):
     hindsight: Share = 0
     """The share of samples whose goal becomes what the team later achieved. For games with a goal."""
     discount: Discount = 0
-    """The weight of the next period's value."""
+    """The weight of the next period's value. With storage it is 0.99 if left out."""
     actor_rate: Positive = 3e-4
     """Adam's step size for the actor."""
     critic_rate: Positive = 2e-3
@@ -113,6 +123,8 @@ class ActorCriticSettings(Settings):
         for key in NEED_CENTRAL:
             if getattr(self, key) and not self.is_central:
                 raise ValueError(f"{key} is a setting of maddpg and matd3; remove it, or change the algorithm")
+        if self.network == "graph" and (self.is_central or self.standardise_every):
+            raise ValueError("a graph network is for ddpg, td3 and what_if, and without standardise_every")
         return self
 
 

@@ -1,12 +1,15 @@
 """From a name, a file or a dictionary, and any overrides, to a validated Study."""
 
+import contextlib
 import functools
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from gridbid.errors import InputError, suggest
+from gridbid.study.fleet_table import is_about_units, with_fleet_listed
 from gridbid.study.overrides import assign, for_form, merge, merge_onto_case
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study, validate
@@ -32,17 +35,35 @@ def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
         )
     )
     raw = _ready_for(raw, bidding)
+    rows: dict[str, str] = {}
     # Another family of learner starts from its own defaults, so it must come before its settings.
     for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
-        try:
+        with _placed(label):
+            raw = with_fleet_listed(raw, rows) if is_about_units(key) else raw
+        with _placed(f"{label}: --set {key}"):
             raw = assign(raw, key, _plain(value, Path.cwd(), key.rsplit(".")[-1]))
-        except InputError as error:
-            raise InputError(f"{label}: --set {key}: {error}") from None
+    with _placed(label):
+        raw = with_fleet_listed(raw, rows)
     if any(key.startswith("market") for key, _ in changes):
         raw.pop("reference_bids", None)  # they are another market's
     if changes and raw.get("description") and label in BUILT_IN:
         raw["description"] = f"{raw['description']}, with changes"
-    return _with_range_in_use(validate(raw, label)) if bidding.get("range") else validate(raw, label)
+    try:
+        study = validate(raw, label)
+    except InputError as error:
+        places = (
+            f" See {row}." for name, row in rows.items() if re.search(rf"generators\.{re.escape(name)}[.:]", str(error))
+        )
+        raise InputError(f"{error}{next(places, '')}") from None
+    return _with_range_in_use(study) if bidding.get("range") else study
+
+
+@contextlib.contextmanager
+def _placed(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _bidding(raw: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -93,6 +114,8 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     label = "study"
     if isinstance(source, Mapping):
         raw: Any = {"market": {"case": source}} if "branch" in source or "mpc" in source else source
+    elif (scenario := _assume_folder(os.fspath(source), folder)) is not None:
+        label, raw = os.fspath(source), _expand_assume(*scenario)
     else:
         path = _locate(os.fspath(source), folder, extended_by)
         label, folder, extended_by = str(path), path.parent, (*extended_by, path.resolve())
@@ -110,13 +133,27 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
         base.pop("reference_bids", None)
     market = raw.get("market")
     case = _expand_case(market.pop("case"), folder) if isinstance(market, dict) and "case" in market else None
-    try:
+    with _placed(label):
         return merge(
             _ready_for(base, _bidding(raw)),
             raw if case is None else {**raw, "market": merge_onto_case(case, raw["market"])},
         )
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from None
+
+
+def _assume_folder(name: str, folder: Path) -> tuple[Path, str] | None:
+    """FOLDER or FOLDER:CASE."""
+    for place, case in (name, ""), name.rpartition(":")[::2]:
+        if place and os.path.isfile((path := folder / Path(place).expanduser()) / "config.yaml"):  # noqa: PTH113
+            return path, case
+    return None
+
+
+def _expand_assume(folder: Path, name: str) -> dict[str, Any]:
+    from gridbid.readers.assume.case import Case
+    from gridbid.readers.assume.market import read_market
+
+    case = Case.chosen(folder, read_yaml(folder / "config.yaml"), name)
+    return {"description": f"ASSUME scenario {folder.name}, case {case.name}", "market": read_market(case)}
 
 
 def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
@@ -125,7 +162,9 @@ def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
         path = BUILT_IN[name]
     where = f"{extended_by[-1]}: extends: " if extended_by else ""
     if path.is_dir():
-        raise InputError(f"{where}{name} is a folder. Name a YAML file, such as the study.yaml of a run.")
+        raise InputError(
+            f"{where}{name} is a folder without ASSUME's config.yaml. Name a YAML file, such as a run's study.yaml."
+        )
     if not path.is_file():
         files = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")] if path.name else []
         raise InputError(
@@ -147,8 +186,8 @@ def _plain(value: Any, folder: Path, key: object = None) -> Any:
     """Plain lists and dictionaries, with each file's path made absolute and pandas objects standing for files."""
     if key == "case" or (key == "file" and is_table(value)):
         return value
-    if key == "file":
-        return str(folder / Path(str(value)).expanduser())
+    if key in ("file", "run") and not isinstance(value, Mapping | list):
+        return str(folder / Path(str(getattr(value, "folder", value))).expanduser())
     if is_table(value):
         return {"file": value}
     if isinstance(value, Mapping):

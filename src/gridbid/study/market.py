@@ -1,7 +1,6 @@
 """The `market` section of a study."""
 
 from collections import Counter
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,79 +8,22 @@ from pydantic import Field, model_validator
 from gridbid.errors import suggest
 from gridbid.study.base import Count, Name, NonNegative, Number, Positive, Settings, Share
 from gridbid.study.network import DcLine, Line
-from gridbid.study.quantities import MOST_PERIODS, Quantity, Range
+from gridbid.study.quantities import MOST_PERIODS, Quantity, Range, Time
+from gridbid.study.units import Generator, Storage
 
 MOST_GENERATORS = 5_000
 MOST_BUSES = 5_000
 
 
 class Bidding(Settings):
-    form: Literal["markup", "price", "curve_markup", "intercept", "slope"] = "markup"
+    form: Literal["markup", "price", "curve_markup", "intercept", "slope", "steps"] = "markup"
     """How a bid becomes an offer."""
+    steps: Annotated[Count, Field(ge=2, le=10)] = 3
+    """With the form `steps`, how many equal blocks each generator prices."""
     range: Range | None = None
     """[lowest, highest] bid. Left out, it follows from the form and the costs."""
     offer_cap: Number | None = None
     """A bid is lowered until none of its offer is above this price, but never below its true cost."""
-
-
-class Contract(Settings):
-    """A contract for differences: it pays (strike - own bus's price) * volume."""
-
-    volume: NonNegative | Literal["output"]
-    """MW, or `output` for whatever the generator produces."""
-    strike: Number
-    """Per MWh."""
-
-
-class Generator(Settings):
-    name: Name
-    """Unique among the generators."""
-    capacity: NonNegative
-    """MW."""
-    cost_linear: Quantity | None = None
-    """a in the cost per hour, a q + b q^2 + c."""
-    cost_quadratic: Quantity = 0
-    """b."""
-    cost_constant: Number = 0
-    """c, paid whether or not the generator runs."""
-    cost_points: Annotated[list[tuple[Number, Number]], Field(min_length=2, max_length=100)] | None = None
-    """A convex piecewise-linear cost, as [MW, cost per hour] pairs, in place of a and b."""
-    min_output: Number = 0
-    """MW; may be negative."""
-    availability: Quantity = 1
-    """The share of capacity that can run, from 0 to 1."""
-    bus: Name | None = None
-    """Needed on a network."""
-    owner: Name | None = None
-    """The firm; generators with one owner bid together. Left out, the generator is its own firm."""
-    strategic: bool = True
-    """If false, it offers its marginal cost curve."""
-    bid_range: Range | None = None
-    """In place of `bidding.range`."""
-    contract: Contract | None = None
-    """A contract for differences."""
-    in_service: bool = True
-    """If false, it is left out."""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.min_output > self.capacity:
-            raise ValueError(f"min_output {self.min_output:g} is above capacity {self.capacity:g}; lower it")
-        if (self.cost_linear is None) == (self.cost_points is None):
-            raise ValueError("give its cost as either cost_linear (0 if it runs for free) or cost_points")
-        if self.cost_points:
-            if self.cost_quadratic != 0:
-                raise ValueError("cost_points is the whole cost; remove cost_quadratic")
-            if any(right[0] <= left[0] for left, right in pairwise(self.cost_points)):
-                raise ValueError("the MW of cost_points must rise from point to point")
-            if any(right < left - 1e-9 * abs(left) for left, right in pairwise(self.piece_costs)):
-                raise ValueError("cost_points must be convex: no piece may cost less per MWh than the one before")
-        return self
-
-    @property
-    def piece_costs(self) -> list[float]:
-        """The marginal cost between neighbouring cost points."""
-        return [(c1 - c0) / (q1 - q0) for (q0, c0), (q1, c1) in pairwise(self.cost_points or [])]
 
 
 class Demand(Settings):
@@ -119,6 +61,8 @@ class Market(Settings):
     """By offered volume, or in a fresh fair order each period."""
     periods: Annotated[Count, Field(le=MOST_PERIODS)] | None = None
     """Per episode. Left out: the length of the lists, or else one day."""
+    hold_out: Annotated[Share, Field(lt=1)] | list[Time] = 0
+    """Episodes of a series that training never sees: a share of them, or the dates or months in which they start."""
     hide_load: bool = False
     """If true, firms bid before they see the period's load."""
     priority_share: Share = 0
@@ -130,7 +74,13 @@ class Market(Settings):
     bidding: Bidding = Bidding()
     """The form and range of bids."""
     generators: Annotated[list[Generator], Field(min_length=1, max_length=MOST_GENERATORS)]
-    """The sellers."""
+    """The sellers, or a table of them."""
+    storage: Annotated[list[Storage], Field(max_length=200)] = []
+    """Stores, which learn when to buy and sell."""
+    fuel_prices: dict[Name, Quantity] = {}
+    """By fuel, per unit of it, such as `{gas: 26}`."""
+    co2_price: Quantity | None = None
+    """Per unit of emissions."""
     owners: dict[Name, list[Name]] = {}
     """Firms, each with the generators or firms that it takes over, such as `{AB: [G1, G2]}`."""
     demand: Annotated[list[Demand], Field(min_length=1, max_length=4 * MOST_BUSES)]
@@ -146,18 +96,26 @@ class Market(Settings):
 
     @property
     def fleet(self) -> list[Generator]:
-        """The generators in service, under their final owners."""
+        """The generators in service and then the stores, under their final owners."""
         taken = {name: firm for firm, names in self.owners.items() for name in names}
-        running = [(g, taken.get(g.name) or taken.get(g.owner or "")) for g in self.generators if g.in_service]
+        units = [*self.generators, *(store.as_generator() for store in self.storage)]
+        running = [(g, taken.get(g.name) or taken.get(g.owner or "")) for g in units if g.in_service]
         return [generator.model_copy(update={"owner": firm}) if firm else generator for generator, firm in running]
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        for section in ("generators", "demand", "lines", "dc_lines"):
-            for name, count in Counter(item.name for item in getattr(self, section) if item.name).items():
+        units: list[Generator | Storage] = [*self.generators, *self.storage]
+        sections: dict[str, list] = {
+            "generators": units,
+            "demand": self.demand,
+            "lines": self.lines,
+            "dc_lines": self.dc_lines,
+        }
+        for section, items in sections.items():
+            for name, count in Counter(item.name for item in items if item.name).items():
                 if count > 1:
                     raise ValueError(f"{count} {section} are named '{name}'; give each its own name")
-        known = {name for generator in self.generators for name in (generator.name, generator.owner) if name}
+        known = {name for unit in units for name in (unit.name, unit.owner) if name}
         for name, count in Counter(name for names in self.owners.values() for name in names).items():
             if name not in known:
                 raise ValueError(

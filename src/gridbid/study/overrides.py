@@ -9,14 +9,14 @@ from gridbid.study.learner import inherited
 # A quantity written in one form replaces one written in another.
 FORM_KEYS = {"mean", "uniform", "file"}
 CYCLE_KEYS = {"daily_swing", "peak_hour", "noise"}
-PRICE_FORMS = ("price", "intercept")
+PRICE_FORMS = ("price", "intercept", "steps")
 
 
 def merge(base: Any, top: Any, place: str = "") -> Any:
     """Mappings merge, a mapping over a list changes the items that it names, and all else replaces."""
     if not isinstance(top, Mapping):
         return top
-    if isinstance(base, list) and base and isinstance(base[0], Mapping):
+    if isinstance(base, list) and base and isinstance(base[0], Mapping) and isinstance(top.get("file", {}), Mapping):
         items = list(base)
         for key, change in top.items():
             for index in _find(items, str(key), place):
@@ -64,7 +64,7 @@ def assign(node: Any, dotted: str, value: Any, place: str = "") -> Any:
     """A copy of `node` with `value` at the dotted key. A mapping or list given as the value replaces what is there."""
     if not dotted:
         return merge(node, value, place) if place in ("learner", "market.bidding") else value
-    if isinstance(node, list):
+    if isinstance(node, list) and dotted != "file":
         # A name may itself hold dots.
         named = [name for name in _names(node) if name and f"{dotted}.".startswith(f"{name}.")]
         key = max(named, key=len, default=dotted.split(".")[0])

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from gridbid.study.base import Name, NonNegative, Number, Positive, Settings, in_order
 
 Range = Annotated[tuple[Number, Number], AfterValidator(in_order)]
+Time = Annotated[str, BeforeValidator(str), Field(min_length=1, max_length=40)]  # YAML makes dates of its own
 MOST_PERIODS = 200_000
 
 
@@ -56,6 +57,10 @@ class SeriesFile(Settings):
     """The sheet of a workbook."""
     encoding: str | None = None
     """Such as `gbk`; UTF-8 if left out."""
+    start: Time | None = None
+    """Leave out what begins before this date or time."""
+    end: Time | None = None
+    """Leave out what begins at or after this one."""
     fill: Literal["interpolate", "previous"] | None = None
     """How to fill gaps; without it a gap is an error."""
     resample: Positive | None = None

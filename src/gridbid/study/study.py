@@ -1,18 +1,27 @@
 """A whole study, and the wording of what is wrong with one."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationError, field_serializer, model_validator
 from pydantic_core import ErrorDetails
 
 from gridbid.errors import InputError, suggest
-from gridbid.study.base import Settings
+from gridbid.study.base import Name, Settings
 from gridbid.study.digest import digest
-from gridbid.study.learner import FAMILIES, ActorCriticSettings, LearnerSettings, WhatIfSettings
+from gridbid.study.learner import FAMILIES, ActorCriticSettings, LearnerSettings, WhatIfSettings, family
 from gridbid.study.market import Market
 from gridbid.study.navigation import Navigation
 from gridbid.study.quantities import Range
+
+STORAGE_DISCOUNT = 0.99
+
+
+class Start(Settings):
+    run: str
+    """The run's folder. Seed n starts from that run's seed n, and round again if it has fewer."""
+    frozen: list[Name] | Literal["all"] = []
+    """The agents that keep their policy while the others learn, or `all` that the run has."""
 
 
 class BaseStudy(Settings):
@@ -22,6 +31,8 @@ class BaseStudy(Settings):
     """One line, for lists and the report."""
     learner: LearnerSettings = WhatIfSettings()
     """How the agents learn."""
+    start_from: Start | None = None
+    """A finished run whose policies the agents start with."""
 
 
 class Study(BaseStudy):
@@ -71,12 +82,19 @@ def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
         if homes or key == "source":
             hint = f" It belongs under {homes[0]}, as {homes[0]}.{key}." if homes else ""
             raise InputError(f"{source}: unknown key '{key}'.{hint}")
+    market, learner = raw.get("market"), raw.get("learner")
+    if isinstance(market, Mapping) and market.get("storage") and family(learner) == FAMILIES["ddpg"]:
+        raw = {**raw, "learner": {"discount": STORAGE_DISCOUNT, **raw["learner"]}}
     try:
         return kinds[0].model_validate({**raw, "source": source, "description": str(raw.get("description") or "")})
     except ValidationError as error:
-        problems = list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
+        problems = problems_of(error, raw)
         more = [f"and {len(problems) - 5} more"] if len(problems) > 5 else []
         raise InputError("\n".join(f"{source}: {problem}" for problem in problems[:5] + more)) from None
+
+
+def problems_of(error: ValidationError, raw: Any) -> list[str]:
+    return list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
 
 
 def _describe(problem: ErrorDetails, raw: Any) -> str:

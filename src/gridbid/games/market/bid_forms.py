@@ -23,6 +23,7 @@ class BidForm(NamedTuple):
 BID_FORMS = {
     "markup": BidForm(lambda x, c: (x * c.average, 0 * c.slope), lambda c: 1 + 0 * c.first, True, (0.5, 1.5)),
     "price": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, None),
+    "steps": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, None),
     "curve_markup": BidForm(
         lambda x, c: (x * (c.first + c.rise), x * c.slope), lambda c: 1 + 0 * c.first, False, (0.5, 3.0)
     ),

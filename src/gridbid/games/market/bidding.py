@@ -7,10 +7,20 @@ from gridbid.games.market.bid_forms import BID_FORMS, Cost
 from gridbid.games.market.conditions import Conditions, add_up
 from gridbid.games.market.model import Market, Rules
 from gridbid.games.market.offers import Auction, Offers
+from gridbid.games.market.storage import feasible
 
 
 def by_piece(market: Market, values: Float[Array, "generator"]) -> Float[Array, "piece"]:
     return values if len(values) == len(market.pieces.generator) else values[market.pieces.generator]
+
+
+def lots_by_piece(market: Market, values: Float[Array, "lot"]) -> Float[Array, "piece"]:
+    return values if len(values) == len(market.pieces.lot) else values[market.pieces.lot]
+
+
+def in_lots(market: Market, mw: Float[Array, "piece"]) -> Float[Array, "piece"]:
+    """A generator's steps are equal shares of its whole curve, so it is the same to the market which bid is whose."""
+    return mw if market.pieces.share is None else mw * market.pieces.share
 
 
 def by_generator(market: Market, values: Float[Array, "piece"]) -> Float[Array, "generator"]:
@@ -23,9 +33,8 @@ def variable_cost(market: Market, now: Conditions, output: Float[Array, "generat
     pieces = market.pieces
     cost = (now.cost_linear + now.cost_quadratic * output) * output
     if len(pieces.generator) > len(output):
-        cost += by_generator(
-            market, pieces.rise * jnp.clip(by_piece(market, output) - pieces.start, 0, pieces.end - pieces.start)
-        )
+        within = jnp.clip(by_piece(market, output) - pieces.start, 0, pieces.end - pieces.start)
+        cost += by_generator(market, pieces.rise * in_lots(market, within))
     return cost
 
 
@@ -39,12 +48,12 @@ def piece_costs(market: Market, now: Conditions) -> Cost:
     return Cost(
         by_piece(market, now.cost_linear),
         pieces.rise,
-        2 * by_piece(market, now.cost_quadratic),
+        2 * by_piece(market, now.cost_quadratic) / (1 if pieces.share is None else pieces.share),
         by_piece(market, average),
     )
 
 
-def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "generator"]) -> Float[Array, "generator"]:
+def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "lot"]) -> Float[Array, "lot"]:
     """The bids as the offer cap leaves them."""
     if market.offer_cap is None:
         return bids
@@ -53,23 +62,29 @@ def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "ge
     offers = (BID_FORMS[rules.form].offer(jnp.full_like(top, bid), cost) for bid in (0.0, 1.0))
     at_zero, at_one = (price + slope * top for price, slope in offers)
     most = jnp.where((at_one > at_zero) & (top > 0), (market.offer_cap - at_zero) / (at_one - at_zero), jnp.inf)
-    most = jnp.full_like(bids, jnp.inf).at[pieces.generator].min(most)
+    most = jnp.full_like(bids, jnp.inf).at[pieces.lot].min(most)
     return jnp.minimum(bids, jnp.maximum(most, truthful_bids(market, rules, now)))
 
 
 def make_offers(
-    market: Market, rules: Rules, now: Conditions, bids: Float[Array, "generator"], bidding: Bool[Array, "generator"]
+    market: Market, rules: Rules, now: Conditions, bids: Float[Array, "lot"], bidding: Bool[Array, "lot"]
 ) -> Offers:
     """The generators' pieces, then the elastic buyers. A generator that is not `bidding` offers its marginal cost."""
     pieces, cost = market.pieces, piece_costs(market, now)
-    price, slope = BID_FORMS[rules.form].offer(by_piece(market, capped(market, rules, now, bids)), cost)
-    bidding = by_piece(market, bidding)
+    price, slope = BID_FORMS[rules.form].offer(lots_by_piece(market, capped(market, rules, now, bids)), cost)
+    bidding = lots_by_piece(market, bidding)
     price, slope = jnp.where(bidding, price, cost.first + cost.rise), jnp.where(bidding, slope, cost.slope)
     bottom = jnp.where(jnp.arange(len(price)) < len(bids), -jnp.inf, 0.0)
     low, high = (
-        jnp.clip(by_piece(market, output) - pieces.start, bottom, pieces.end - pieces.start)
+        in_lots(market, jnp.clip(by_piece(market, output) - pieces.start, bottom, pieces.end - pieces.start))
         for output in (now.least, now.available)
     )
+    if market.stores is not None:
+        # A store takes whatever price results: it sells from the floor up and buys up to the cap.
+        rows = market.store_rows
+        flow = feasible(market.stores, now.charge, jnp.where(bidding[rows], bids[rows], 0))
+        low, high = low.at[rows].set(jnp.minimum(flow, 0)), high.at[rows].set(jnp.maximum(flow, 0))
+        price = price.at[rows].set(jnp.where(flow > 0, market.price_floor, market.price_cap))
     sellers = Offers(low, high, price, slope)
     if not len(now.intercept):
         return sellers
@@ -85,22 +100,31 @@ def make_auction(market: Market, now: Conditions, offers: Offers, tie_chance: Fl
     return Auction(offers, now.bus_load, market.price_cap, market.price_floor, order)
 
 
-def price_line(rules: Rules, cost: Cost) -> tuple[Float[Array, "piece"], Float[Array, "piece"]]:
-    """A bid x offers a piece's first MW at the first of these plus x times the second."""
+def price_line(market: Market, rules: Rules, cost: Cost) -> tuple[Float[Array, "lot"], Float[Array, "lot"]]:
+    """A bid x offers a lot's first MW at the first of these plus x times the second."""
     at_zero, at_one = (BID_FORMS[rules.form].offer(jnp.full_like(cost.first, bid), cost)[0] for bid in (0.0, 1.0))
-    return at_zero, at_one - at_zero
+    count = len(market.lots.slot)
+    return at_zero[:count], jnp.where(market.is_store(count), 0, (at_one - at_zero)[:count])
 
 
-def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array) -> Float[Array, "2 generator"]:
-    """The bids at which a generator's offer meets the next rival's below it, and the next above it."""
-    fleet, count, pieces = market.fleet, len(bids), len(market.pieces.generator)
-    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, fleet.strategic))
-    rival, own = (by_piece(market, fleet.firm) != fleet.firm[:, None]) & (high > low), price[:count, None]
+def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array) -> Float[Array, "2 lot"]:
+    """The bids at which a lot's offer meets the next rival's below it, and the next above it."""
+    lots, count, pieces = market.lots, len(bids), len(market.pieces.generator)
+    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, lots.strategic))
+    rival, own = (lots_by_piece(market, lots.firm) != lots.firm[:, None]) & (high > low), price[:count, None]
     below = jnp.where(rival & (price <= own), price, -jnp.inf).max(axis=1)
     above = jnp.where(rival & (price > own), price, jnp.inf).min(axis=1)
-    at_zero, per_bid = (values[:count] for values in price_line(rules, piece_costs(market, now)))
+    at_zero, per_bid = price_line(market, rules, piece_costs(market, now))
     return jnp.where(per_bid > 0, (jnp.stack([below, above]) - at_zero) / per_bid, bids)
 
 
-def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "generator"]:
-    return BID_FORMS[rules.form].truthful(piece_costs(market, now))[: len(now.available)]
+def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "lot"]:
+    """A step is at true cost if it asks what its own MW cost on average. A store is idle."""
+    lots, cost = market.lots, piece_costs(market, now)
+    bids = BID_FORMS[rules.form].truthful(cost)[: len(lots.slot)]
+    if rules.steps > 1:
+        size = market.fleet.capacity / rules.steps
+        totals = jnp.stack([variable_cost(market, now, size * step) for step in range(rules.steps + 1)])
+        by_step = jnp.diff(totals, axis=0) / jnp.where(size > 0, size, 1)
+        bids = jnp.where(size > 0, by_step, now.cost_linear)[lots.step, lots.generator]
+    return jnp.where(market.is_store(len(bids)), 0, bids)

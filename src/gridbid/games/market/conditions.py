@@ -17,6 +17,7 @@ class Moment(NamedTuple):
     load_period: Int[Array, ""]  # differs only when a firm imagines a load that it cannot see
     chance: Float[Array, "draw"]  # each uniform on (0, 1)
     tie_chance: Float[Array, "segment"]  # empty unless ties are random
+    charge: Float[Array, "store"] | None = None  # MWh; NaN lifts its limits, for planning a schedule
 
 
 class Conditions(NamedTuple):
@@ -27,6 +28,7 @@ class Conditions(NamedTuple):
     loads: Float[Array, "load"]
     intercept: Float[Array, "elastic"]
     bus_load: Float[Array, "bus"]
+    charge: Float[Array, "store"] | None
 
 
 def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
@@ -49,6 +51,8 @@ def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
     intercept = never_negative(scenario.intercept, moment.load_period)
     available = fleet.capacity * jnp.clip(value(scenario.availability, moment.period), 0, 1)
     least = jnp.minimum(fleet.min_output, available)
+    if scenario.health is not None:
+        least, available = jnp.where(value(scenario.health, moment.period) < 0, 0.0, jnp.stack([least, available]))
     if rules.must_run:
         most_demand = jnp.maximum(loads.sum(), 0) + (intercept / buyers.slope).sum()
         share = jnp.minimum(market.priority_share, most_demand / jnp.maximum(available.sum(), 1e-300))
@@ -61,6 +65,7 @@ def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
         loads=loads,
         intercept=intercept,
         bus_load=add_up(loads, buyers.load_bus, rules.buses),
+        charge=moment.charge,
     )
 
 

@@ -1,5 +1,6 @@
 """The market as a game: each step is one auction."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import equinox as eqx
@@ -14,9 +15,11 @@ from gridbid.games.market import network, one_node
 from gridbid.games.market.bidding import make_auction, make_offers, neighbouring_bids, truthful_bids
 from gridbid.games.market.conditions import Conditions, Moment, add_up, conditions, pick
 from gridbid.games.market.model import Market, Rules
-from gridbid.games.market.observation import Memory, View, observe
+from gridbid.games.market.observation import observe
 from gridbid.games.market.offers import Cleared, Offers
 from gridbid.games.market.settlement import Ledger, settle
+from gridbid.games.market.storage import charge_after
+from gridbid.games.market.view import Memory, View
 
 
 class MarketState(NamedTuple):
@@ -60,7 +63,7 @@ class MarketGame(WhatIfGame):
         position, moment = self.draw(key, ())
         return self.move(state, moment, (position * self.episodes).astype(int) * self.periods)
 
-    def sample(self, key: PRNGKeyArray, count: int) -> MarketState:
+    def sample(self, key: PRNGKeyArray, count: int, policy: Callable[[Array], Array]) -> MarketState:
         position, moments = self.draw(key, (count,))
         periods = ((jnp.arange(count) + position) / count * len(self.market.scenario.hours)).astype(int)
         return jax.vmap(self.move, (None, 0, 0))(self.opening, moments, periods)
@@ -74,7 +77,12 @@ class MarketGame(WhatIfGame):
         else:
             chance = uniform(key, (*shape, size))
         nowhere = jnp.zeros(shape, int)
-        return chance[..., 0], Moment(nowhere, nowhere, chance[..., :draws], chance[..., draws:])
+        charge = None if moment.charge is None else jnp.broadcast_to(moment.charge, (*shape, len(moment.charge)))
+        return chance[..., 0], Moment(nowhere, nowhere, chance[..., :draws], chance[..., draws:], charge)
+
+    def is_last(self, period: Int[Array, "*batch"]) -> Bool[Array, "*batch"]:
+        """Of its episode. The scenario's last episode may be short."""
+        return (period + 1) % len(self.market.scenario.hours) % self.periods == 0
 
     def move(self, state: MarketState, moment: Moment, period: Int[Array, ""]) -> MarketState:
         period = period % len(self.market.scenario.hours)
@@ -84,23 +92,23 @@ class MarketGame(WhatIfGame):
         return conditions(self.market, self.rules, state.moment)
 
     def observe(self, state: MarketState) -> Float[Array, "agent feature"]:
-        parts = observe(View(self.market, state.moment, self.conditions(state), state.last), self.features)
+        parts = observe(View(self.market, self.rules, state.moment, self.conditions(state), state.last), self.features)
         return jnp.concatenate([jnp.zeros((len(self.spaces.action_mask), 0)), *parts], axis=1)
 
     def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
         """True cost, whether or not it lies in the range."""
-        return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.generator]
+        return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.lot]
 
     def cliffs(self, state: MarketState, actions: Float[Array, "agent slot"]) -> Float[Array, "agent 2 slot"]:
         bids = neighbouring_bids(self.market, self.rules, self.conditions(state), self.bids(actions))
-        return bids[:, self.market.slots.generator].swapaxes(0, 1)
+        return bids[:, self.market.slots.lot].swapaxes(0, 1)
 
-    def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "generator"]:
-        fleet = self.market.fleet
-        return actions[fleet.firm * fleet.strategic, fleet.slot] if len(actions) else jnp.zeros(len(fleet.firm))
+    def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "lot"]:
+        lots = self.market.lots
+        return actions[lots.firm * lots.strategic, lots.slot] if len(actions) else jnp.zeros(len(lots.firm))
 
     def auction(
-        self, state: MarketState, bids: Float[Array, "generator"], competitive: Bool[Array, ""] | None = None
+        self, state: MarketState, bids: Float[Array, "lot"], competitive: Bool[Array, ""] | None = None
     ) -> Round:
         """Clear and settle. If `competitive`, everyone offers marginal cost under uniform pricing."""
         return self._auction(self.conditions(state), state.moment.tie_chance, state.basis, bids, competitive)
@@ -108,7 +116,7 @@ class MarketGame(WhatIfGame):
     def _auction(self, now: Conditions, tie_chance: Array, basis: Any, bids: Array, competitive: Any = None) -> Round:
         market = self.market
         strategic = True if competitive is None else ~competitive
-        bidding, as_bid = market.fleet.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
+        bidding, as_bid = market.lots.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
         offers = make_offers(market, self.rules, now, bids, bidding)
         auction = make_auction(market, now, offers, tie_chance)
         if market.grid is None:
@@ -127,8 +135,8 @@ class MarketGame(WhatIfGame):
 
     def step(self, state: MarketState, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
         played = self.auction(state, self.bids(actions))
-        truncated = (state.moment.period + 1) % self.periods == 0
-        return Step(self.after(state, actions, played, key), self.rewards(played), jnp.array(False), truncated)
+        over, has_end = self.is_last(state.moment.period), self.market.stores is not None
+        return Step(self.after(state, actions, played, key), self.rewards(played), over & has_end, over & (not has_end))
 
     def after(
         self, state: MarketState, actions: Array, played: Round, key: PRNGKeyArray, new_episode: Array | bool = False
@@ -139,16 +147,24 @@ class MarketGame(WhatIfGame):
             _, fresh = self.draw(key, ())
             kept = self.market.scenario.per_episode & jnp.logical_not(new_episode)
             moment = fresh._replace(chance=jnp.where(kept, moment.chance, fresh.chance))
+        if (stores := self.market.stores) is not None:
+            charge = charge_after(stores, state.moment.charge, played.ledger.dispatch[self.market.store_rows])
+            moment = moment._replace(charge=jnp.where(self.is_last(state.moment.period), stores.initial, charge))
         last = Memory(played.cleared.price, played.ledger.dispatch, actions, played.cleared.flow)
         return self.move(MarketState(moment, last, played.basis), moment, state.moment.period + 1)
 
+    def planned_profit(self, played: Round) -> Float[Array, "generator"]:
+        return played.ledger.profit
+
     def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array) -> Array:
-        fleet, (count, each) = self.market.fleet, deviators.shape
+        market, (count, each) = self.market, deviators.shape
 
         def payoff(basis: Any, given: tuple, agent: Array, trial: Array) -> tuple[Any, Array]:
-            (now, tie_chance, bids), own = given, fleet.firm == agent
-            played = self._auction(now, tie_chance, basis, jnp.where(own, pick(trial, fleet.slot), bids))
-            return played.basis, jnp.where(played.cleared.ok, jnp.where(own, played.ledger.profit, 0).sum(), jnp.nan)
+            now, tie_chance, bids = given
+            bids = jnp.where(market.lots.firm == agent, pick(trial, market.lots.slot), bids)
+            played = self._auction(now, tie_chance, basis, bids)
+            profit = jnp.where(market.fleet.firm == agent, self.planned_profit(played), 0).sum()
+            return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)
 
         given = jax.vmap(self.conditions)(states), states.moment.tie_chance, jax.vmap(self.bids)(actions)
         if self.market.grid is None:

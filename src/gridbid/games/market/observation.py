@@ -1,117 +1,18 @@
-"""What a firm can be shown. Each feature gives its values, with their usual span, for all agents or for each."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""Which features the firms see, and the name and unit of every value that they see or choose."""
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from gridbid.games.market.conditions import Conditions, Moment
-from gridbid.games.market.model import Market, Quantities, Rules
+from gridbid.games.game import Layout
+from gridbid.games.market.bid_forms import BID_FORMS
+from gridbid.games.market.features import FEATURES, PRICE
+from gridbid.games.market.model import Market, MarketModel, Quantities, Rules
+from gridbid.games.market.view import View
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
 
-
-class Memory(NamedTuple):
-    """The period before. It carries over from one episode to the next."""
-
-    bus_prices: Float[Array, "bus"]
-    dispatch: Float[Array, "generator"]
-    bids: Float[Array, "agent slot"]
-    flow: Float[Array, "line"]
-
-
-class View(NamedTuple):
-    market: Market
-    moment: Moment
-    now: Conditions
-    last: Memory
-
-
-class Feature(NamedTuple):
-    value: Callable[[View], Array]  # [feature] if all see the same, or [agent, feature]
-    span: Callable[[Market, tuple[float, float]], tuple]  # given the span of prices
-    unit: str
-
-
-def _own(market: Market, values: Array) -> Array:
-    return values[market.slots.generator] * market.slots.mask
-
-
-def _own_costs(market: Market, linear: Array, quadratic: Array) -> Array:
-    xp = np if isinstance(linear, np.ndarray) else jnp
-    return xp.concatenate([_own(market, linear), _own(market, quadratic)], axis=1)
-
-
-def _own_cost_span(market: Market, _: object) -> tuple:
-    a, b = market.scenario.cost_linear, market.scenario.cost_quadratic
-    return _own_costs(market, a.least, b.least), _own_costs(market, a.most, b.most)
-
-
-def _loads_span(market: Market) -> tuple[np.ndarray, np.ndarray]:
-    load, profile = market.scenario.load, market.scenario.profile
-    factors = [np.where(market.buyers.follows_profile, end, 1.0) for end in (profile.least, profile.most)]
-    corners = [end * factor for end in (load.least, load.most) for factor in factors]
-    return np.min(corners, axis=0), np.max(corners, axis=0)
-
-
-def _demands_span(market: Market, _: object) -> tuple:
-    least, most = _loads_span(market)
-    return np.r_[least, market.scenario.intercept.least], np.r_[most, market.scenario.intercept.most]
-
-
-def _available_span(market: Market) -> list[np.ndarray]:
-    share = market.scenario.availability
-    return [market.fleet.capacity * end for end in (share.least, share.most)]
-
-
-def _mean_bid(market: Market, bids: Array) -> Array:
-    return ((bids * market.slots.mask).sum() / market.slots.mask.sum())[None]
-
-
-def _clock(view: View) -> Array:
-    angle = view.market.scenario.hours[view.moment.period] * (np.pi / 12)
-    return jnp.stack([jnp.sin(angle), jnp.cos(angle)])
-
-
-def _expected_capacity(view: View) -> Array:
-    """Rivals' draws stay hidden, so this is the forecast."""
-    share, table = view.market.scenario.availability, view.market.scenario.table
-    return (view.market.fleet.capacity * share.factor * table[view.moment.period][share.column]).sum()[None]
-
-
-FEATURES = {
-    "own_cost": Feature(
-        lambda v: _own_costs(v.market, v.now.cost_linear, v.now.cost_quadratic), _own_cost_span, "cost"
-    ),
-    "own_availability": Feature(
-        lambda v: _own(v.market, v.now.available), lambda m, _: tuple(_own(m, end) for end in _available_span(m)), "MW"
-    ),
-    "load": Feature(lambda v: v.now.loads.sum()[None], lambda m, _: tuple(end.sum() for end in _loads_span(m)), "MW"),
-    "loads": Feature(lambda v: jnp.concatenate([v.now.loads, v.now.intercept]), _demands_span, "MW, then price"),
-    "available_capacity": Feature(
-        _expected_capacity, lambda m, _: tuple(end.sum() for end in _available_span(m)), "MW"
-    ),
-    "time_of_day": Feature(_clock, lambda m, _: (-1, 1), "sine and cosine"),
-    "period": Feature(lambda v: v.moment.period[None] * 1.0, lambda m, _: (0, len(m.scenario.hours) - 1), "index"),
-    "last_dispatch": Feature(
-        lambda v: _own(v.market, v.last.dispatch), lambda m, _: (0, _own(m, m.fleet.capacity)), "MW"
-    ),
-    "last_price": Feature(lambda v: _own(v.market, v.last.bus_prices[v.market.fleet.bus]), lambda m, p: p, "price"),
-    "last_prices": Feature(lambda v: v.last.bus_prices[v.market.fleet.bus], lambda m, p: p, "price"),
-    "last_mean_price": Feature(lambda v: v.last.bus_prices.mean()[None], lambda m, p: p, "price"),
-    "last_mean_bid": Feature(
-        lambda v: _mean_bid(v.market, v.last.bids),
-        lambda m, _: (_mean_bid(m, m.slots.low), _mean_bid(m, m.slots.high)),
-        "bid",
-    ),
-    "last_bids": Feature(
-        lambda v: v.last.bids.ravel(), lambda m, _: (m.slots.low.ravel(), m.slots.high.ravel()), "bid"
-    ),
-    "last_line_loading": Feature(
-        lambda v: v.last.flow / jnp.maximum(v.market.line_limits, 1e-9), lambda m, _: (-1, 1), "share of limit"
-    ),
-}
+FEW_UNITS = 12  # each one's outages are shown; in a larger fleet only their sum
+SHORT_EPISODE = 48  # periods that a store can tell apart by their number alone
 
 
 def observe(view: View, features: tuple[str, ...]) -> list[Float[Array, "agent feature"]]:
@@ -127,24 +28,73 @@ def changes(*quantities: Quantities) -> np.ndarray:
 def chosen_features(learner: LearnerSettings, market: Market, rules: Rules) -> tuple[str, ...]:
     if not isinstance(learner, WhatIfSettings | ActorCriticSettings):
         return ("last_mean_price",) if learner.algorithm == "q_learning" else ()
+    critic = isinstance(learner, ActorCriticSettings)
+    graph = ("last_neighbourhood" if critic else "neighbourhood",) * (learner.network == "graph")
     if learner.observation is not None:
-        return tuple(dict.fromkeys(learner.observation))
-    return what_varies(market, rules) + ("last_price",) * (getattr(learner, "discount", 0) > 0)
+        return (*graph, *dict.fromkeys(learner.observation))
+    patient = getattr(learner, "discount", 0) > 0 and market.stores is None
+    tells_apart = learner.actors in ("shared", "trunk") and not rules.hide_load
+    return graph + what_varies(market, rules) + ("own_standing",) * tells_apart + ("last_price",) * patient
 
 
 def what_varies(market: Market, rules: Rules) -> tuple[str, ...]:
-    """The features that tell a firm all that it may know about the period's payoffs."""
-    scenario, strategic = market.scenario, market.fleet.strategic
-    timed_cost = (scenario.cost_linear.column > 0) | (scenario.cost_quadratic.column > 0)
+    """The features that tell a firm what it may know about the period's payoffs."""
+    scenario, strategic, stores = market.scenario, market.fleet.strategic, market.stores is not None
+
+    def known_to_vary(*quantities: Quantities) -> bool:
+        return any(q.column.any() or (scenario.public[q.draw] & (q.draw > 0) & ~strategic).any() for q in quantities)
+
+    one_episode, seen = len(scenario.hours) == rules.periods, not rules.hide_load
+    timed_cost = scenario.cost_linear.column.any() or scenario.cost_quadratic.column.any()
     timed_demand = any(q.column.any() for q in (scenario.load, scenario.profile, scenario.intercept))
     separate_demands = changes(scenario.load).sum() * (rules.buses > 1) + changes(scenario.profile).sum() > 1
+    outages = np.zeros_like(strategic) if scenario.health is None else changes(scenario.health)
+    supply = known_to_vary(scenario.availability) or outages.any()
+    by_heart = one_episode and rules.periods <= SHORT_EPISODE
     wanted = {
         "own_cost": (changes(scenario.cost_linear) | changes(scenario.cost_quadratic))[strategic].any(),
-        "own_availability": changes(scenario.availability)[strategic].any(),
-        "load": not rules.hide_load and changes(scenario.load, scenario.profile).any(),
-        "loads": not rules.hide_load and (changes(scenario.intercept).any() or separate_demands),
-        "available_capacity": scenario.availability.column.any(),
-        "time_of_day": rules.hide_load and timed_demand and len(scenario.hours) > rules.periods,
-        "period": timed_cost.any() or (rules.hide_load and timed_demand and len(scenario.hours) == rules.periods),
+        "own_availability": (changes(scenario.availability) | outages)[strategic].any(),
+        "own_charge": stores,
+        "load": seen and changes(scenario.load, scenario.profile).any(),
+        "loads": seen and (changes(scenario.intercept).any() or separate_demands),
+        "spare_capacity": seen and supply,
+        "available_capacity": not seen and supply,
+        "availabilities": outages.any() and len(outages) <= FEW_UNITS,
+        "mean_cost": known_to_vary(scenario.cost_linear),
+        "price_outlook": stores and not by_heart and (seen or one_episode),
+        "time_of_day": not seen and timed_demand and not one_episode,
+        "period": one_episode and not stores and (timed_cost or (not seen and timed_demand)),
+        "periods_left": stores,
     }
     return tuple(name for name, useful in wanted.items() if useful)
+
+
+def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
+    market, rules, names, _ = model
+    held, generators, is_store = market.holdings, np.array(names.generators), market.is_store(len(market.lots.slot))
+    outputs = np.where(market.slots.mask, np.array(model.lot_names)[market.slots.lot], "")
+    loads = len(market.buyers.load_bus)
+    things = {
+        "own": np.where(held.mask, generators[held.generator], ""),
+        "own store": np.where(held.mask & is_store[held.generator], generators[held.generator], ""),
+        "generator": generators,
+        "slot": outputs.ravel(),
+        "line": np.array(names.lines, str),
+        "load": np.array(names.demands[:loads], str),
+        "elastic": np.array(names.demands[loads:], str),
+    }
+    inputs, units = [np.zeros((len(outputs), 0), str)], []
+    for part in (part for name in features for part in FEATURES[name].parts):
+        labels = np.array([part.name])
+        if part.over:
+            labels = np.where(things[part.over] == "", "", np.char.add(f"{part.name}.", things[part.over]))
+        inputs.append(np.broadcast_to(labels, (len(outputs), labels.shape[-1])))
+        units += [part.unit] * labels.shape[-1]
+    bid_unit = f"{rules.form}: {'a multiplier' if BID_FORMS[rules.form].multiplier else PRICE}"
+    return Layout(
+        agents=np.array(names.firms[: len(outputs)]),
+        inputs=np.concatenate(inputs, axis=1),
+        input_units=np.array(units, str),
+        outputs=outputs,
+        output_units=np.where(is_store[market.slots.lot], "MW sold", bid_unit),
+    )

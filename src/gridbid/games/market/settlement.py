@@ -37,7 +37,8 @@ def settle(market: Market, rules: Rules, now: Conditions, offers: Offers, cleare
     dispatch = by_generator(market, accepted[:sellers])
     own_price = pick(cleared.price, fleet.bus)
     area = (offers.price + offers.slope * accepted / 2) * accepted
-    revenue = jnp.where(as_bid, by_generator(market, area[:sellers]), own_price * dispatch)
+    names_a_price = ~market.is_store(len(dispatch))
+    revenue = jnp.where(as_bid & names_a_price, by_generator(market, area[:sellers]), own_price * dispatch)
 
     # Negative load is sold at its bus's price, and is no part of what buyers take.
     injections, load = (cleared.price * jnp.maximum(-load, 0)).sum(), jnp.maximum(load, 0)

@@ -9,9 +9,14 @@ from gridbid.games.game import Spaces
 from gridbid.games.market import network
 from gridbid.games.market.bid_forms import BID_FORMS
 from gridbid.games.market.conditions import Moment, conditions
+from gridbid.games.market.features import FEATURES
 from gridbid.games.market.game import MarketGame, MarketState
-from gridbid.games.market.model import Market, MarketModel, Rules
-from gridbid.games.market.observation import FEATURES, Memory, View, changes, observe
+from gridbid.games.market.model import Market, MarketModel, Quantities, Rules
+from gridbid.games.market.neighbourhood import neighbourhoods
+from gridbid.games.market.observation import changes, observe
+from gridbid.games.market.outlook import price_outlook
+from gridbid.games.market.storage_game import StorageGame
+from gridbid.games.market.view import Memory, View, price_span
 
 
 def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> MarketGame:
@@ -19,49 +24,47 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
     market, rules = model.market, model.rules
     scenario = market.scenario
     segments = len(market.pieces.generator) + len(market.buyers.slope)
-    prices = price_span(market)
     first = np.int64(0)
     moment = Moment(first, first, np.full(len(scenario.public), 0.5), np.full(segments * rules.random_ties, 0.5))
+    if market.stores is not None:
+        outlook = price_outlook(market, rules, moment) if "price_outlook" in features else None
+        moment = moment._replace(charge=market.stores.initial)
+        market = market._replace(stores=market.stores._replace(outlook=outlook))
+    if any(name.endswith("neighbourhood") for name in features):
+        market = market._replace(neighbourhoods=neighbourhoods(model))
     last = Memory(
-        np.full(rules.buses, sum(prices) / 2),
+        np.full(rules.buses, sum(price_span(market)) / 2),
         market.fleet.capacity / 2,
         (market.slots.low + market.slots.high) / 2,
         np.zeros(len(market.line_limits)),
     )
     basis = None if market.grid is None else network.cold_start(market.grid, slots)
-    demand = (scenario.load, scenario.profile, scenario.intercept)
     sloped = _has_sloped_offers(market, rules)
-    game = MarketGame(
+    game = (MarketGame if market.stores is None else StorageGame)(
         market=market,
-        spaces=Spaces(*market.slots[1:], *_observation_span(market, rules, moment, last, features, prices)),
+        spaces=Spaces(*market.slots[1:], *_observation_span(market, rules, moment, last, features)),
         opening=MarketState(moment, last, basis),
         rules=rules,
         features=features,
         periods=rules.periods,
         hides_payoffs=model.hides_payoffs,
-        varies=bool(changes(scenario.cost_linear, scenario.cost_quadratic, scenario.availability, *demand).any()),
+        varies=market.stores is not None
+        or bool(changes(*(part for part in scenario if isinstance(part, Quantities))).any()),
         payoff_cost=_payoff_cost(market, segments, sloped, rules.random_ties),
         sloped_offers=sloped,
     )
     return jax.device_put(game)
 
 
-def price_span(market: Market) -> tuple[float, float]:
-    """Where prices usually lie: from the lowest cost to twice the highest."""
-    linear, quadratic = market.scenario.cost_linear, market.scenario.cost_quadratic
-    highest = (linear.most + quadratic.most * market.fleet.capacity).max() + market.pieces.rise.max()
-    return float(linear.least.min()), float(min(max(2 * highest, linear.least.min() + 1e-3), market.price_cap))
-
-
 def _observation_span(
-    market: Market, rules: Rules, moment: Moment, last: Memory, features: tuple[str, ...], prices: tuple[float, float]
+    market: Market, rules: Rules, moment: Moment, last: Memory, features: tuple[str, ...]
 ) -> list[np.ndarray]:
     def look(market: Market, moment: Moment, last: Memory) -> Any:
-        return observe(View(market, moment, conditions(market, rules, moment), last), features)
+        return observe(View(market, rules, moment, conditions(market, rules, moment), last), features)
 
     ends = [[np.zeros((len(market.slots.mask), 0))] for _ in range(2)]
     for name, shaped in zip(features, jax.eval_shape(look, market, moment, last), strict=True):
-        for parts, end in zip(ends, FEATURES[name].span(market, prices), strict=True):
+        for parts, end in zip(ends, FEATURES[name].span(market), strict=True):
             parts.append(np.broadcast_to(end, shaped.shape))
     return [np.concatenate(parts, axis=1) for parts in ends]
 

@@ -17,6 +17,8 @@ MOST_NAMED_ROWS = 30
 
 
 def bids_plate(view: MarketView) -> Plate | None:
+    if not view.bidders:
+        return None
     periods = view.periods(view.groups[0])
     if view.load_column != "load" and any(varies(periods[f"cost.{name}"]) for name in view.bidders):
         caption = "Each learned bid against the generator's own cost; a dot is a period."

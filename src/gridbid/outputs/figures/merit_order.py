@@ -57,6 +57,7 @@ def merit_order_plate(view: MarketView) -> Plate:
     caption = "The merit order in the period when most is served."
     if shortage := next(filter(is_short, peaks), None):
         caption += f" Where load is shed, the price ({number(shortage['price'])}) is left off the scale."
+    caption += " Demand is net of what the stores sell." * bool(view.market["storage"])
     caption += " Each block has its own marginal cost drawn across it." * flat
     caption += " The curves ignore line limits, so they need not cross at the price." * bool(view.market["lines"])
     return Plate("merit_order", sheet.finish(), caption + view.shown_note)
@@ -87,12 +88,13 @@ def _draw_blocks(panel: Axes, sellers: dict[str, np.ndarray], panel_inches: floa
 
 def _draw_demand(panel: Axes, peak: dict[str, Any]) -> None:
     buyers = [np.array(peak["buyers"][key]) for key in ("low", "high", "price", "slope")]
+    load = peak["load"] - peak["from_storage"]
     if not len(buyers[0]):
-        panel.axvline(peak["load"], zorder=4, **DEMAND)
+        panel.axvline(load, zorder=4, **DEMAND)
     else:
         bought, prices = offer_curve(*buyers)
         right, (bottom, top) = max(panel.get_xlim()[1], 1.05 * peak["served"]), panel.get_ylim()
         top = max(top, min(prices[-1], 2 * top))
-        panel.plot([*(peak["load"] - bought), peak["load"]], [*prices, max(top, prices[-1])], **DEMAND)
+        panel.plot([*(load - bought), load], [*prices, max(top, prices[-1])], **DEMAND)
         panel.set(xlim=(None, right), ylim=(bottom - 0.1 * (top - bottom), top))
-    panel.set_xlim(left=min(0.0, sum(peak["sellers"]["low"]), peak["load"]))
+    panel.set_xlim(left=min(0.0, sum(peak["sellers"]["low"]), load))

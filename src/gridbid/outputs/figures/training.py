@@ -107,7 +107,7 @@ def _by_name(
     colours: dict[str, str],
     levels: Mapping[str, float | list[float]] | None = None,
 ) -> Figure | None:
-    if not (bands := _bands(view, [f"{key}.{name}" for name in names])):
+    if not names or not (bands := _bands(view, [f"{key}.{name}" for name in names])):
         return None
     logarithmic = key == "critic_loss"
     sheet = Sheet(len(bands), columns=2, height=1.8)

@@ -1,0 +1,1 @@
+"""Games for other people's learners and policies. These run in the caller's process."""
