@@ -1,6 +1,8 @@
 """Random markets that nothing was tuned to."""
 
 import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
 
 
 def random_market(seed):
@@ -52,3 +54,18 @@ def random_market(seed):
         "cycle" if cycle else "constant",
     ]
     return {"description": ", ".join(kinds + ["a firm of two"] * (len(owners) > firms)), "market": market}
+
+
+def large_fleet(units, days=365, seed=0):
+    """Thermal units of 50 to 800 MW, each its own firm, with wind and an hourly load that follow the seasons."""
+    rng, hours = np.random.default_rng(seed), np.arange(24 * days)
+    capacities, costs = np.exp(rng.uniform(np.log(50), np.log(800), units)), 10 + 90 * rng.beta(2, 3, units)
+    weather = lfilter([0.25], [1, -0.97], rng.normal(size=(2, len(hours))))
+    shape = (
+        0.6 + 0.1 * np.cos(2 * np.pi * hours / 8760) + 0.12 * np.cos(2 * np.pi * (hours - 17) / 24) + 0.03 * weather[0]
+    )
+    times = pd.date_range("2026-01-01", periods=len(hours), freq="h")
+    wind = {"name": "Wind", "capacity": 0.25 * capacities.sum(), "cost_linear": 0, "strategic": False}
+    generators = [{"name": f"G{n + 1}", "capacity": capacities[n], "cost_linear": costs[n]} for n in range(units)]
+    generators.append(wind | {"availability": pd.Series(1 / (1 + np.exp(1 - weather[1])), times)})
+    return {"market": {"generators": generators, "demand": [{"load": pd.Series(capacities.sum() * shape, times)}]}}
