@@ -27,7 +27,8 @@ dear:
 TIMES = pd.date_range("2026-01-01", periods=10, freq="30min")
 FILES = {
     "config.yaml": CONFIG,
-    "powerplant_units.csv": "name,bidding_EOM,fuel_type,emission_factor,max_power,efficiency,additional_cost,unit_operator,node\n"
+    "powerplant_units.csv": "name,bidding_EOM,fuel_type,emission_factor,max_power,"
+    "efficiency,additional_cost,unit_operator,node\n"
     "wind,powerplant_energy_naive,renewable,0,50,1,0,A,N\n"
     "coal,powerplant_energy_naive,hard coal,0.3,100,0.4,2,A,N\n"
     "gas,powerplant_energy_learning,natural gas,0.2,100,0.5,3,A,S\n",
@@ -63,7 +64,10 @@ def test_nodal_clearing():
 
 
 def test_storage_keeps_its_usable_energy():
-    table = "name,bidding_EOM,max_power_charge,max_power_discharge,capacity,min_soc,max_soc,initial_soc\nB,storage_energy_learning,-5,8,100,0.1,0.9,0.5\n"
+    table = (
+        "name,bidding_EOM,max_power_charge,max_power_discharge,capacity,min_soc,max_soc,initial_soc\n"
+        "B,storage_energy_learning,-5,8,100,0.1,0.9,0.5\n"
+    )
     market = load_study(scenario(storage_units=table)).market
     (store,) = market.storage
     assert (store.power, store.charge_power, store.energy, store.initial, market.periods) == pytest.approx(

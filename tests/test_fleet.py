@@ -27,8 +27,10 @@ def study(text=TABLE, market=PRICES, encoding="utf-8", **options):
     "text",
     [
         TABLE,
-        "Our fleet\n\nName;Capacity (kW);Fuel;Efficiency (%);Emission factor\nA;100000;Coal;40;0,3\n\nB;50500;GAS;50;0,2\nW;30000;wind;;\nTotal;180500;;;\n",
-        "unit\tp_nom\tcarrier\tefficiency\temission_factor\nA\t100\tcoal\t40%\t0.3\nB\t50.5\tgas\t50 %\t0.2\nW\t30\twind\tN/A\t-\n",
+        "Our fleet\n\nName;Capacity (kW);Fuel;Efficiency (%);Emission factor\n"
+        "A;100000;Coal;40;0,3\n\nB;50500;GAS;50;0,2\nW;30000;wind;;\nTotal;180500;;;\n",
+        "unit\tp_nom\tcarrier\tefficiency\temission_factor\n"
+        "A\t100\tcoal\t40%\t0.3\nB\t50.5\tgas\t50 %\t0.2\nW\t30\twind\tN/A\t-\n",
     ],
 )
 def test_costs_are_worked_out_however_the_table_is_written(text):
@@ -137,7 +139,7 @@ def test_held_out_days_are_never_trained_on():
         "market.demand.0.load": load,
         "market.periods": 24,
         "market.hold_out": ["2026-01-03"],
-        "learner.episodes": 1000,
+        "learner.episodes": 6000,
     }
     (outcome,) = gridbid.train("bertrand", seeds=1, set=changes, **QUIET).summary["seeds"]
     assert (outcome["periods"], outcome["held_out"]["periods"], outcome["trained_on"]["periods"]) == (96, 24, 72)

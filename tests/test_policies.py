@@ -46,7 +46,7 @@ def test_scaling_stays_as_trained_and_what_is_new_is_counted(run):
     assert outside == {"share": 0.5, "observations": 0.5, "demand": 0.25, "costs": 0, "availability": 0}
     assert (
         Path("new/figures/against_training.png").is_file()
-        and "50% of the periods" in Path("new/report.html").read_text()
+        and "50.0% of the periods" in Path("new/report.html").read_text()
     )
     with pytest.raises(gridbid.InputError, match="another study"):
         gridbid.train("new/study.yaml", "new", seeds=2, resume=True, **QUIET)

@@ -67,7 +67,7 @@ def test_energy_follows_the_length_of_a_period():
 
 
 def test_the_best_schedule_allows_for_its_own_effect_on_prices():
-    """The price is the MW produced, so moving q MW earns q (100 - q) - q (20 + q): most at 20, though 40 breaks even."""
+    """The price is the MW produced, so moving q MW earns q (100 - q) - q (20 + q), which is most at 20."""
     study = price_taker(0, {"name": "B", "power": 40, "energy": 40})
     study["market"]["generators"][0]["cost_quadratic"], study["market"]["demand"] = 0.5, [{"load": [20, 100]}]
     assert scored(study, [0]).outcome["gains"]["B"] == pytest.approx(800 / 2, rel=1e-3)

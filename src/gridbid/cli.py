@@ -1,5 +1,6 @@
 """The command line: parse, call the API, print. Heavy modules load only once a command runs."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -252,8 +253,12 @@ def series(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a command is short, and loading pandas and Matplotlib makes many objects that live on
     try:
         app(prog_name="gridbid")
     except GridbidError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        if workers := sys.modules.get("gridbid.runs.workers"):
+            workers.stop_workers()

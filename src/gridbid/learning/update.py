@@ -14,6 +14,7 @@ import optax
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
+from gridbid.learning.affine import apart
 from gridbid.learning.networks import Network, forward
 from gridbid.learning.replay import Transition
 
@@ -135,7 +136,7 @@ class Update(eqx.Module):
 
     def descend(self, trained: Trained, slopes: Any, rate: Float[Array, ""]) -> Trained:
         if self.gradient_clip is not None:
-            slopes = optax.tree.scale(jnp.minimum(1, self.gradient_clip / optax.tree.norm(slopes)), slopes)
+            slopes = optax.tree.scale(jnp.minimum(1, self.gradient_clip / _norm(slopes)), slopes)
         steps, adam = ADAM.update(slopes, trained.adam)
         return Trained(optax.tree.add_scale(trained.weights, -rate, steps), trained.slow, adam)
 
@@ -143,3 +144,9 @@ class Update(eqx.Module):
         if trained.slow is None:
             return trained
         return trained._replace(slow=optax.incremental_update(trained.weights, trained.slow, self.soft_update))
+
+
+def _norm(slopes: Any) -> Float[Array, ""]:
+    """Columns first: XLA vectorises that sum, and not one over a whole matrix."""
+    columns = (jnp.square(leaf).reshape(-1, leaf.shape[-1]).sum(axis=0) for leaf in jax.tree.leaves(slopes))
+    return jnp.sqrt(sum(apart(sums).sum() for sums in columns))

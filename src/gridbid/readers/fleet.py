@@ -126,7 +126,8 @@ def _numbers(table: Table, key: str, header: str, decimal: str | None, is_scaled
     if is_scaled:
         return numbers
     if key in POWERS:
-        return numbers * unit_of(table, header, None).size
+        # A column headed Unit names the generators here, and one called W is not in watts.
+        return numbers * unit_of(replace(table, cells=table.cells[[header]]), header, None).size
     if key == "cost_linear" and re.search(r"(/|per)(kwh|千瓦时|度)", plain(header)):
         return numbers * 1000
     if key in SHARES and (over := (numbers := numbers / np.where(percent, 100, 1)) > 1).any():

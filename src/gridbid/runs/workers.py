@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import functools
+import gc
 import importlib
 import importlib.util
 import os
@@ -31,6 +32,7 @@ ONE_THREAD = dict.fromkeys(("NPROC", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_
 # Loky would take compiled programs and replay buffers for a leak, and restart a warm worker.
 OTHER_VARIABLES = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
 MOST_PROGRAMS = 60  # kept loaded in a worker; each takes memory and many of the process's memory maps
+COLLECT_AFTER = 100_000  # new objects; importing and tracing make many that live on, and sweeping them is slow
 
 _to_parent: Any = None  # in a worker, where its progress goes
 
@@ -89,17 +91,18 @@ class Workers(Executor):
 
     def _pool(self) -> Any:
         """Running workers have their programs loaded, so the pool never shrinks. A broken one is replaced."""
-        global _size
+        global _size, _running
         _size = max(_size, self._count)
         flags = f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip()
         cache = os.environ.get("GRIDBID_CACHE") or platformdirs.user_cache_dir("gridbid")
-        return loky.get_reusable_executor(
+        _running = loky.get_reusable_executor(
             _size,
             timeout=IDLE_SECONDS,
             initializer=_prepare,
             initargs=(_progress_queue(), cache, os.getpid()),
             env={**ONE_THREAD, "XLA_FLAGS": flags, **OTHER_VARIABLES},
         )
+        return _running
 
     def submit(self, task: str, *arguments: Any) -> Future:
         return self._pool().submit(_perform, task, *arguments)
@@ -110,14 +113,20 @@ class Workers(Executor):
             yield
         except BaseException as error:
             if not isinstance(error, InputError):
-                self._pool().shutdown(wait=True, kill_workers=True)
-                _progress_queue.cache_clear()  # a killed worker may have held its lock
+                stop_workers()
             raise
 
     def progress(self) -> Iterator[tuple[str, float]]:
         with contextlib.suppress(queue.Empty):
             while True:
                 yield _progress_queue().get_nowait()
+
+
+def stop_workers() -> None:
+    """At once, since a worker takes a while to unload JAX and has nothing to save."""
+    if _running is not None:
+        _running.shutdown(wait=True, kill_workers=True)
+    _progress_queue.cache_clear()  # a killed worker may have held its lock
 
 
 def run_once(task: str, *arguments: Any) -> Any:
@@ -127,6 +136,7 @@ def run_once(task: str, *arguments: Any) -> Any:
 
 
 _size = 0
+_running: Any = None
 
 
 @functools.cache
@@ -147,6 +157,7 @@ def _prepare(to_parent: Any, cache: str, parent: int) -> None:
     os.dup2(2, 1)  # standard output is the parent's alone
     threading.Thread(target=_outlive_nobody, args=(parent,), daemon=True).start()
 
+    gc.set_threshold(COLLECT_AFTER)
     import jax
 
     jax.config.update("jax_enable_x64", True)
@@ -155,6 +166,7 @@ def _prepare(to_parent: Any, cache: str, parent: int) -> None:
     jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     importlib.import_module("gridbid.runs.tasks")
+    gc.freeze()
 
 
 def _outlive_nobody(parent: int) -> None:
