@@ -20,7 +20,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["docs/commands.md", "docs/own-game.md"])
+@pytest.mark.parametrize("page", ["docs/commands.md", "docs/own-game.md", "docs/environments.md"])
 def test_python_examples(page):
     (example,) = blocks(page, "python")
     Path("example.py").write_text(example, encoding="utf-8")
@@ -47,6 +47,23 @@ def test_the_market_design_tutorial():
         {"North-Town": 120}, rel=0.02
     )
     assert as_bid["seeds"][0]["bids"]["Remote"] > uniform["seeds"][0]["bids"]["Remote"] + 1
+
+
+def test_bring_your_own_data():
+    for name, text in zip(("load.csv", "fleet.csv"), blocks("docs/your-data.md", "csv"), strict=True):
+        Path(name).write_text(text, encoding="utf-8")
+    Path("study.yaml").write_text(blocks("docs/your-data.md", "yaml")[0], encoding="utf-8")
+    lines = "".join(blocks("docs/your-data.md", "sh")).splitlines()
+    series, fleet, run = (
+        json.loads(subprocess.check_output([sys.executable, "-m", *shlex.split(line, comments=True), "--json"]))
+        for line in lines
+    )
+    assert series["mean_mw"] == 400 and fleet["generators"][0]["cost"] == pytest.approx(89.5)
+    # Wind gives 108 MW, so the second gas unit is marginal.
+    assert (
+        run["competitive_price"] == pytest.approx((30 + 70 * 0.2) / 0.5)
+        and Path(run["folder"], "report.html").is_file()
+    )
 
 
 def test_the_settings_page_is_current():
