@@ -21,7 +21,7 @@ def timed(*commands, cache=None, folder=None):
         while process.poll() is None:
             with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):
                 peak = max(peak, sum(child.memory_info().rss for child in psutil.Process().children(recursive=True)))
-                process.wait(0.25)
+                process.wait(0.1)
     if any(process.returncode for process in running):
         raise SystemExit(f"failed: {commands}")
     return time.perf_counter() - start, peak / 1e9

@@ -1,0 +1,87 @@
+"""Kills, Ctrl-C, a full disk and a seed that blows up."""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from markets_in_process import QUIET
+
+import gridbid
+
+CHANGES = {
+    "learner.episodes": 2500,
+    "learner.hidden": [8, 8],
+    "learner.standardise_every": 1000,
+    "learner.forget_on_shift": 0.01,
+}
+SETS = [part for key, value in CHANGES.items() for part in ("--set", f"{key}={json.dumps(value)}")]
+
+
+def started(*more):
+    command = ["train", "five-units-ddpg", "--out", "run", "--seeds", "1", "--no-report", "--checkpoint-seconds", "0.1"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    # A test runner in the background ignores Ctrl-C, and its children would inherit that.
+    return subprocess.Popen(
+        [sys.executable, "-m", "gridbid", *command, *SETS, *more],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **quiet,
+    )
+
+
+def wait_for_a_new(path, process):
+    def stamp():
+        return Path(path).stat().st_mtime_ns if Path(path).exists() else None
+
+    before = stamp()
+    while stamp() == before:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.01)
+
+
+def kill(process):
+    for victim in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
+        victim.kill()
+    process.communicate()
+
+
+def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one():
+    process = started()
+    wait_for_a_new("run/manifest.json", process)
+    kill(process)
+    process = started("--resume")
+    wait_for_a_new("run/checkpoint-0.npz", process)
+    kill(process)
+    process = started("--resume")
+    wait_for_a_new("run/checkpoint-0.npz", process)
+    process.send_signal(signal.SIGINT)
+    said = process.communicate()[1]
+    assert process.returncode and "--out run --resume" in said and "Traceback" not in said
+    with pytest.raises(gridbid.InputError, match="not finished"):
+        gridbid.open_run("run")
+
+    resumed = gridbid.train("run/study.yaml", "run", resume=True, **QUIET)
+    unbroken = gridbid.train("five-units-ddpg", "unbroken", seeds=1, set=CHANGES, **QUIET)
+    assert resumed.summary == unbroken.summary and resumed.training.equals(unbroken.training)
+
+
+def test_a_full_disk_keeps_the_last_good_checkpoint(monkeypatch):
+    sync, kept = os.fsync, []
+
+    def until_full(descriptor):
+        if Path("run/checkpoint-0.npz").exists():
+            kept.append(Path("run/checkpoint-0.npz").read_bytes())
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        sync(descriptor)
+
+    with monkeypatch.context() as patched, pytest.raises(gridbid.GridbidError, match="No space left"):
+        patched.setattr(os, "fsync", until_full)
+        gridbid.train("pivotal", "run", seeds=1, checkpoint_seconds=1e-9, **QUIET)
+    assert [Path("run/checkpoint-0.npz").read_bytes()] == kept and not list(Path("run").glob("*.partial"))
+    assert gridbid.train("pivotal", "run", resume=True, **QUIET).seeds["price"].tolist() == pytest.approx([100])
