@@ -1,4 +1,4 @@
-"""A year of hours for a large fleet in which every unit learns: time, memory and gap, with and without one shared policy."""
+"""A year of hours for a large fleet in which every unit learns, with and without one shared policy."""
 
 import argparse
 import json

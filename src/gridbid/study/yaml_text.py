@@ -28,7 +28,9 @@ def read_yaml(path: Path) -> Any:
 def parse_yaml(text: str, source: str) -> Any:
     try:
         parsed = YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep(source) from None
+    except (YAMLError, ValueError, TypeError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
         place = f"{source}, line {mark.line + 1}" if mark else source
         hint = "Indent with spaces, not tabs" if "\\t" in problem else "Check the brackets, colons and indentation"
@@ -47,7 +49,11 @@ def _refuse_huge(parsed: Any, source: str) -> None:
             raise InputError(f"{source} expands to over {MOST_VALUES:,} values. Use fewer aliases.")
         level = [child for node in nested for child in (node.values() if isinstance(node, Mapping) else node)]
     if level:
-        raise InputError(f"{source} is nested over {MOST_LEVELS} deep. Check its brackets and aliases.")
+        raise _too_deep(source)
+
+
+def _too_deep(source: str) -> InputError:
+    return InputError(f"{source} is nested over {MOST_LEVELS} deep. Check its brackets and aliases.")
 
 
 def to_yaml(data: Any) -> str:
