@@ -88,6 +88,9 @@ def test_storage_keeps_its_usable_energy():
         ("learning,natural gas", "learning,natural gs", {}, "'natural gs' has no price.*natural gas"),
         ("price,10,25", "price,10,", {}, "natural gas"),
         ("end_date: 2026-01-01 04:00", "end_date: 2026-01-01 09:00", {}, "has no value for 2026-01-01 05:00"),
+        ("renewable,0,50,1,", "uranium,0,50,0.3,", {}, "'uranium' has no price"),
+        ("datetime,wind", "datetime,Wind", {}, "column 'Wind'"),
+        ("pay_as_clear", "nodal_clearing", {"links": "name\nx\n"}, "links"),
         ("city,demand", "town,demand", {}, "no column 'town'"),
     ],
 )

@@ -148,7 +148,7 @@ def test_held_out_days_are_never_trained_on():
         and not outcome["held_out"]["equilibrium"]
         and "held-out" in outcome["cause"]
     )
-    with pytest.raises(gridbid.InputError, match="no episode starts in '2026-02'"):
+    with pytest.raises(gridbid.InputError, match="no episode lies in '2026-02'"):
         make_plan(load_study("bertrand", changes | {"market.hold_out": ["2026-02"]}))
 
 
@@ -160,3 +160,47 @@ def test_series_are_cut_to_line_up():
         gridbid.clear("bertrand", set=changes)
     changes["market.demand.0.load"] = {"file": load, "start": "2026-01-01 01:00", "end": "2026-01-01 03:00"}
     assert gridbid.clear("bertrand", set=changes).periods["load"].tolist() == [150, 250]
+
+
+def test_a_named_day_is_held_out_after_a_clock_change():
+    times = pd.date_range("2024-10-26", periods=121, freq="h", tz="Europe/Berlin")
+    changes = {"market.demand.0.load": pd.Series(np.arange(121.0), times), "market.hold_out": ["2024-10-29"]}
+    held = times[make_plan(load_study("bertrand", changes)).setting.held_out]
+    assert (len(held), (held.day == 29).sum()) == (24, 23)
+
+
+def test_totals_and_notes_are_skipped_but_no_unit_is():
+    text = (
+        "owner,name,capacity,cost\nRWE,A,100,2\nRwe,B,200,3\n,Subtotal RWE,300,\n"
+        "Total,C,300,4\nTotal,Total Nord,7,4\nSource: ours,,,\n"
+    )
+    assert gridbid.fleet(study(text, {})).generators["owner"].to_dict() == {
+        "A": "RWE",
+        "B": "RWE",
+        "C": "Total",
+        "Total Nord": "Total",
+    }
+    for last in "C,,", "C,tbd,tbd", "Total,999,":
+        with pytest.raises(gridbid.InputError, match="row 4"):
+            gridbid.fleet(study(f"name,capacity,cost\nA,100,2\nB,200,3\n{last}\n", {}))
+
+
+@pytest.mark.parametrize(
+    ("headers", "row", "capacity", "cost"),
+    [
+        ("capacity (kWe),cost (ct/kWh)", "100000,4.5", 100, 45),
+        ("capacity,cost (mills/kWh),Unit", "1.2,45,GW", 1200, 45),
+        ("capacity,fuel_price (EUR/GJ),efficiency,emission_factor (kg/MWh),VOM", "1,8,0.5,200,3", 1, 3 + 57.6 + 8),
+        ("capacity,Marginal cost,heat_rate,fuel_price", "1,63,7,4", 1, 63),
+    ],
+)
+def test_units_in_headers(headers, row, capacity, cost):
+    market = {"co2_price": 20} if "emission" in headers else {}
+    (unit,) = gridbid.fleet(study(f"station,{headers}\nDrax,{row}\n", market)).summary["generators"]
+    assert (unit["name"], unit["capacity"], unit["cost"]) == ("Drax", pytest.approx(capacity), pytest.approx(cost))
+
+
+@pytest.mark.parametrize("header", ["emission_factor (t/MWh_el)", "availabilty", "cost"])
+def test_a_column_whose_meaning_is_open_is_refused(header):
+    with pytest.raises(gridbid.InputError, match=header[:4]):
+        gridbid.fleet(study(f"name,capacity,fuel_price,efficiency,{header}\nA,1,8,0.5,0.4\n", {}))

@@ -59,6 +59,11 @@ def test_an_idle_stores_gap_is_the_profit_of_the_best_schedule(seed):
     assert 0.99 * best <= found["gains"]["B"] <= best + 1e-9 and not found["equilibrium"]
 
 
+def test_a_store_far_larger_than_an_episode_can_fill():
+    study = price_taker([20, 60], {"name": "B", "power": 1, "energy": 1000})
+    assert scored(study, [0]).outcome["nash_gap"] == pytest.approx(20, rel=1e-3)
+
+
 def test_energy_follows_the_length_of_a_period():
     prices = pd.Series([10, 12, 11, 13, 50, 60, 70, 40.0], pd.date_range("2026-01-01", periods=8, freq="15min"))
     store = STORE | {"energy": 5}

@@ -71,7 +71,7 @@ def diagnose(
         found.append(
             ("everyone_at_cap", "Every bid is at the top of its range, though undercutting would pay.", explore)
         )
-    runs = {owners[name] for name in owners if outcome["win_rates"][name] > NEVER}
+    runs = {owners[name] for name in owners if outcome["win_rates"][name] > NEVER or name in outcome.get("storage", ())}
     if idle := [firm for firm in gains if firm not in runs and gains[firm] > allowed[firm]]:
         found.append(
             (

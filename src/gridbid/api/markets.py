@@ -12,6 +12,7 @@ from gridbid.runs.jobs import Setting
 from gridbid.runs.results import Fleet, Outcome
 from gridbid.runs.solving import SOLVE_SECONDS, solvable
 from gridbid.runs.workers import run_once
+from gridbid.study.fleet_table import FleetNotes
 from gridbid.study.loading import Overrides, Source, load_market_study
 from gridbid.study.quantities import is_table
 
@@ -48,6 +49,10 @@ def solve(study: Source, *, set: Overrides = None) -> Outcome:
 
 def fleet(study: Source, *, set: Overrides = None) -> Fleet:
     """A study's generators with their costs worked out, or those of a table by itself."""
-    if is_table(study) or (isinstance(study, str | os.PathLike) and Path(study).suffix.lower() in TABLES):
-        study = {"market": {"generators": {"file": study}, "demand": [{"load": 0}]}}
-    return Fleet(fleet_list(load_market_study(study, set)))
+    bare = is_table(study) or (isinstance(study, str | os.PathLike) and Path(study).suffix.lower() in TABLES)
+    notes, source = (
+        FleetNotes(),
+        {"market": {"generators": {"file": study}, "demand": [{"load": 0}]}} if bare else study,
+    )
+    listed = fleet_list(load_market_study(source, set, notes), may_lack_prices=bare)
+    return Fleet(listed | {"columns": notes.columns, "unused_columns": notes.unused})

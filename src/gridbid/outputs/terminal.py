@@ -78,6 +78,12 @@ def print_fleet(fleet: dict[str, Any]) -> None:
     print_table(["Generator", "Owner", "Fuel", "Strategic", "MW", "Cost per MWh at full load"], rows)
     if any(fleet["capacity_by_fuel"]):
         print_table(["Fuel", "MW"], fleet["capacity_by_fuel"].items())
+    if fleet["columns"]:
+        say("Read: " + "; ".join(f"{key} from {', '.join(headers)}" for key, headers in fleet["columns"].items()) + ".")
+    if fleet["unused_columns"]:
+        say(f"Passed over: {', '.join(fleet['unused_columns'])}.")
+    if any(unit["cost"] is None for unit in fleet["generators"]):
+        say("The costs need fuel prices: name the table in a study, or --set market.fuel_prices.")
     say(f"{counted(len(fleet['generators']), 'generator')} with {fleet['capacity']:,.2f} MW.")
 
 
@@ -130,7 +136,7 @@ def print_run(summary: dict[str, Any]) -> None:
     kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}[
         seeds[0]["nash_gap_kind"]
     ]
-    say(f"Gaps are in percent of profit, and {kind}.")
+    say(f"Gaps are in percent of profit, or per hour where there is none, and {kind}.")
     _print_limits(seeds)
     for line in transfer_lines(seeds):
         say(" ".join(line))

@@ -3,44 +3,34 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridbid.errors import InputError, suggest
-from gridbid.readers.cells import NO_VALUE, plain, texts_of
+from gridbid.readers.cells import NO_VALUE, plain, text_of, texts_of
+from gridbid.readers.fleet_columns import FLAGS, KEYS, NUMBERS, SHARES, TEXTS, find_columns, unit_factor
 from gridbid.readers.numbers import read_numbers
-from gridbid.readers.tables import Table, quoted
-from gridbid.readers.value_columns import unit_of
+from gridbid.readers.tables import Table
 
-TEXTS = ("name", "fuel", "bus", "owner")
-POWERS = ("capacity", "min_output")
-SHARES = ("efficiency", "availability", "outage_rate")
-OTHER_NUMBERS = ("cost_linear", "cost_quadratic", "cost_constant", "fuel_price", "heat_rate", "emission_factor")
-FLAGS = ("strategic", "in_service")
-NUMBERS = (*POWERS, *SHARES, *OTHER_NUMBERS)
-KEYS = (*TEXTS, *NUMBERS, *FLAGS, "heat_rate_up_to")
-# Headers that are found without a mapping, beside the keys themselves.
-SYNONYMS = {
-    "name": ("unit", "generator", "plant", "机组", "机组名称", "名称"),
-    "capacity": ("p_nom", "pmax", "max_power", "容量", "装机容量"),
-    "min_output": ("pmin", "最小出力"),
-    "cost_linear": ("marginal_cost", "cost", "边际成本"),
-    "fuel": ("carrier", "fuel_type", "燃料"),
-    "owner": ("firm", "company", "发电集团"),
-}
 YES, NO = {"true", "yes", "y", "1", "是", "wahr", "ja"}, {"false", "no", "n", "0", "否", "falsch", "nein"}
-_UNITS = re.compile(r"[(\[].*?[)\]]|(万|亿)?[kmg]w$")
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|summe?|gesamt)\b.*|.*\b(sub-?)?total|.*[合总小]计.*", re.I)
+_STATISTIC = re.compile(r"average|mean|平均值?", re.I)
 
 
-def read_fleet(
-    table: Table, columns: Mapping[str, Any], scale: Mapping[str, float], decimal: str | None
-) -> list[dict[str, Any]]:
+class FleetRead(NamedTuple):
+    units: list[dict[str, Any]]
+    rows: list[int]
+    headers: dict[str, list[str]]  # by key
+
+
+def read_fleet(table: Table, columns: Mapping[str, Any], scale: Mapping[str, float], decimal: str | None) -> FleetRead:
     """`columns` maps keys to headers, or to None to pass one over. An empty cell leaves its key out."""
     for option, given, allowed in ("columns", columns, KEYS), ("scale", scale, NUMBERS):
         for key in given.keys() - set(allowed):
             raise InputError(f"{table.name}: `{option}` has the unknown key '{key}'. {suggest(key, allowed)}")
-    headers = _headers(table, columns)
+    headers = find_columns(table, columns)
+    table = _units_only(table, headers, decimal)
     for key in scale.keys() - headers.keys():
         raise InputError(f"{table.name}: `scale` has '{key}', but no column stands for it. Add it to `columns`.")
     values: dict[str, list] = {}
@@ -58,7 +48,7 @@ def read_fleet(
             numbers = (
                 _heat_rates(table, headers, decimal)
                 if key == "heat_rate"
-                else _numbers(table, key, header, decimal, key in scale)
+                else _numbers(table, key, headers, decimal, key in scale)
             )
             values[key] = [None if np.isnan(number) else number for number in (numbers * scale.get(key, 1)).tolist()]
     names = values.setdefault("name", [f"G{number + 1}" for number in range(len(table.cells))])
@@ -75,47 +65,46 @@ def read_fleet(
                 headers["name"][0],
                 f"'{name}' is also in row {table.cells.index[first[name]]}. Give each unit its own name.",
             )
-    return [
+    spellings: dict[str, str] = {}
+    values["owner"] = [
+        owner and spellings.setdefault(plain(owner), owner) for owner in values.get("owner", [None] * len(names))
+    ]
+    units = [
         {key: column[row] for key, column in values.items() if column[row] is not None} for row in range(len(names))
     ]
-
-
-def _headers(table: Table, columns: Mapping[str, Any]) -> dict[str, list[str]]:
-    found = {
-        key: [table.find(name, f"columns.{key}") for name in (given if isinstance(given, list) else [given])]
-        for key, given in columns.items()
-        if given not in (None, [])
-    }
-    free = {
-        header: _UNITS.sub("", plain(header))
-        for header in table.columns
-        if not any(header in taken for taken in found.values())
-    }
-    whole_cost = False
-    for key in (key for key in ("cost_linear", *KEYS) if key not in columns and key not in found):
-        by_key, by_synonym = (
-            [header for header, bare in free.items() if bare in map(plain, names)]
-            for names in ([key], SYNONYMS.get(key, ()))
-        )
-        matches = by_key or by_synonym
-        if len(matches) > 1:
-            raise InputError(
-                f"{table.name}: {quoted(matches)} could each be the {key}. Name one in `columns`, as {{{key}: HEADER}}."
+    emitting = {plain(unit.get("fuel", "")) for unit in units if unit.get("emission_factor")}
+    for row, unit in enumerate(units):
+        if "emission_factor" not in unit and plain(unit.get("fuel", "")) in emitting:
+            raise table.error(
+                row, headers["emission_factor"][0], "is empty, though others on this fuel emit. Fill it in."
             )
-        # A marginal cost already holds the fuel.
-        whole_cost |= key == "cost_linear" and bool(matches) and not by_key
-        if matches and not (whole_cost and key in ("efficiency", "heat_rate", "fuel_price", "emission_factor")):
-            found[key] = matches
-    if "capacity" not in found:
-        raise InputError(
-            f"{table.name}: no column is known to be the capacity. "
-            f"Add `columns: {{capacity: HEADER}}` with one of {quoted(table.columns)}."
-        )
-    return found
+    return FleetRead(units, table.cells.index.tolist(), headers)
 
 
-def _numbers(table: Table, key: str, header: str, decimal: str | None, is_scaled: bool) -> np.ndarray:
-    """In MW, shares of 1 and money per MWh, unless the user gives a scale."""
+def _units_only(table: Table, headers: Mapping[str, list[str]], decimal: str | None) -> Table:
+    """Without notes, and without the rows that are called totals and are the sum of those above them."""
+    rows = [[text_of(cell) for cell in row] for row in table.cells.to_numpy().tolist()]
+    notes = [not any(row[1:]) and bool(re.search(r"[\s:：*#]", row[0])) and len(row) > 1 for row in rows]
+    table = replace(table, cells=table.cells[~np.array(notes)])
+    sizes = read_numbers(table, headers["capacity"][0], decimal)
+    names = texts_of(table.cells[headers.get("name", table.columns)[0]])
+    labels = [name or text_of(first) for name, first in zip(names, table.cells.iloc[:, 0], strict=True)]
+    kept = np.ones(len(sizes), bool)
+    for row, label in enumerate(labels):
+        if _TOTAL.fullmatch(label):
+            sums = np.nancumsum(sizes[:row][kept[:row]][::-1])
+            kept[row] = not np.isclose(sums, sizes[row], rtol=1e-3).any()
+        if _STATISTIC.fullmatch(label) or (kept[row] and re.fullmatch(r"(sub)?total|[合总小]计", label, re.I)):
+            raise table.error(
+                row, headers["capacity"][0], f"'{label}' is no sum of the rows above. Remove or rename it."
+            )
+    return replace(table, cells=table.cells[kept])
+
+
+def _numbers(
+    table: Table, key: str, headers: Mapping[str, list[str]], decimal: str | None, is_scaled: bool
+) -> np.ndarray:
+    (header,) = headers[key]
     percent: Any = "%" in header
     if key in SHARES:
         texts = texts_of(table.cells[header])
@@ -123,14 +112,13 @@ def _numbers(table: Table, key: str, header: str, decimal: str | None, is_scaled
             percent = marked | percent
             table = replace(table, cells=table.cells.assign(**{header: texts.str.rstrip("% ")}))
     numbers = read_numbers(table, header, decimal)
+    if key == "efficiency":
+        numbers[numbers == 0] = np.nan  # a usual way to fill in a renewable's row
     if is_scaled:
         return numbers
-    if key in POWERS:
-        # A column headed Unit names the generators here, and one called W is not in watts.
-        return numbers * unit_of(replace(table, cells=table.cells[[header]]), header, None).size
-    if key == "cost_linear" and re.search(r"(/|per)(kwh|千瓦时|度)", plain(header)):
-        return numbers * 1000
-    if key in SHARES and (over := (numbers := numbers / np.where(percent, 100, 1)) > 1).any():
+    if key not in SHARES:
+        return numbers * unit_factor(table, key, headers)
+    if (over := (numbers := numbers / np.where(percent, 100, 1)) > 1).any():
         raise table.error(
             int(over.argmax()), header, f"the {key} is above 1. For percentages, add `scale: {{{key}: 0.01}}`."
         )

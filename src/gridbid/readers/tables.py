@@ -77,9 +77,13 @@ def quoted(names: list[str], most: int = 30) -> str:
 
 
 def read_table(
-    source: Path | str | pd.Series | pd.DataFrame, *, sheet: str | None = None, encoding: str | None = None
+    source: Path | str | pd.Series | pd.DataFrame,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    footers: bool = False,
 ) -> Table:
-    """Read CSV, XLSX, Parquet or a pandas object, without its title rows, empty rows and footers."""
+    """Read CSV, XLSX, Parquet or a pandas object, without its title rows, empty rows and, unless asked, footers."""
     if isinstance(source, pd.Series):
         return _from_frame("the Series", source.to_frame("value" if source.name is None else source.name))
     if isinstance(source, pd.DataFrame):
@@ -87,22 +91,22 @@ def read_table(
     path = Path(source)
     form = file_format(path)
     if form == "xlsx":
-        return _from_rows(str(path), read_sheet_rows(path, sheet), None)
+        return _from_rows(str(path), read_sheet_rows(path, sheet), None, footers)
     if sheet is not None:
         raise InputError(f"{path}: is not a workbook, so it has no sheet '{sheet}'. Leave `sheet` out.")
     if form == "parquet":
         return _from_frame(str(path), read_parquet_frame(path))
-    return _from_rows(str(path), *read_csv_rows(path, encoding))
+    return _from_rows(str(path), *read_csv_rows(path, encoding), footers)
 
 
-def _from_rows(name: str, rows: Rows, separator: str | None) -> Table:
+def _from_rows(name: str, rows: Rows, separator: str | None, footers: bool) -> Table:
     numbers = [number for number, row in enumerate(rows, 1) if row.count("") < len(row)]
     rows = [rows[number - 1] for number in numbers]
     if not rows:
         raise InputError(f"{name}: the file is empty. It needs a header and at least one row of values.")
     names, header, start, stop = find_layout(rows)
     # Exports pasted end to end repeat their header.
-    kept = [row for row in range(start, stop) if not names or rows[row] != rows[header]]
+    kept = [row for row in range(start, len(rows) if footers else stop) if not names or rows[row] != rows[header]]
     if not kept:
         raise InputError(f"{name}: there are no rows under the header. Add at least one row of values.")
     width = max(len(names), *(len(rows[row]) for row in kept))

@@ -110,7 +110,7 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         line_ends=topology.branch_ends(),
         times=timeline.times,
     )
-    sellers = fleet, lots, pieces, make_stores(stores, timeline.step_minutes / 60)
+    sellers = fleet, lots, pieces, make_stores(stores, timeline.step_minutes / 60, timeline.periods)
     market = Market(scenario, *sellers, buyers, slots, make_holdings(fleet), grid, topology.limits(), *limits)
     return MarketModel(market, rules, names, timeline.is_calmed)
 

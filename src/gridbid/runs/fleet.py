@@ -69,20 +69,24 @@ def make_pieces(generators: Sequence[Generator], lots: Lots) -> Pieces:
     return Pieces(owner, of_lot.astype(int), start, end, rise, share)
 
 
-def make_stores(stores: Sequence[Storage], hours: float) -> Stores | None:
+def make_stores(stores: Sequence[Storage], hours: float, periods: int) -> Stores | None:
     """`hours` is the length of a period."""
-    rows = [
-        (
-            s.power,
-            s.charge_power or s.power,
-            s.energy,
-            s.initial,
-            hours * s.charge_efficiency,
-            hours / s.discharge_efficiency,
-        )
-        for s in stores
-    ]
-    return Stores(*np.array(rows, float).T) if rows else None
+    if not stores:
+        return None
+    keys = "power", "energy", "initial", "charge_efficiency", "discharge_efficiency"
+    power, energy, initial, stored, delivered = (
+        np.array([getattr(store, key) for store in stores], float) for key in keys
+    )
+    charge_power, gain, drain = (
+        np.array([s.charge_power or s.power for s in stores], float),
+        hours * stored,
+        hours / delivered,
+    )
+    reach = (
+        np.maximum(initial - periods * power * drain, 0),
+        np.minimum(initial + periods * charge_power * gain, energy),
+    )
+    return Stores(power, charge_power, energy, initial, *reach, gain, drain)
 
 
 def highest_costs(fleet: Fleet, pieces: Pieces, scenario: Scenario) -> Cost:

@@ -41,8 +41,11 @@ def _terms(generator: Generator, prices: dict[str, Item], market: Market, labels
             f"{place}: its fuel '{generator.fuel}' has no price. Add it to market.fuel_prices, as 0 if it is free."
             + f" Priced are: {', '.join(market.fuel_prices)}." * bool(prices)
         )
-    if use is None and ((price and price.given) or generator.emission_factor):
-        raise InputError(f"{place} has a fuel price or emission_factor, but no efficiency or heat_rate. Add one.")
+    if not use and ((price and price.given) or generator.emission_factor):
+        raise InputError(
+            f"{place} has a fuel price or emission_factor, but no efficiency or heat_rate. "
+            "Add one, or in a table name its column in `columns`."
+        )
     if not use or price is None:
         return []
     if not generator.emission_factor:

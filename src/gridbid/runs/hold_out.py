@@ -21,11 +21,13 @@ def held_out_periods(study: Study, model: MarketModel) -> np.ndarray | None:
         )
     held = np.zeros(episodes, bool)
     if isinstance(wanted, list):
-        starts = np.array(model.names.times[::periods], str)
+        # After a clock change, or in a series that days late, an episode begins the evening before its day.
+        middles = np.minimum(np.arange(0, length, periods) + (periods - 1) // 2, length - 1)
+        days = np.array(model.names.times, str)[middles] if model.names.times else np.zeros(0, str)
         for date in wanted:
-            if not (found := np.char.startswith(starts, date)).any():
-                span = f"They start from {starts[0]} to {starts[-1]}." if len(starts) else "The series has no dates."
-                raise InputError(f"{place}: no episode starts in '{date}'. {span} Write 2024-03-05, or 2024-03.")
+            if not (found := np.char.dayswith(days, date)).any():
+                span = f"They run from {days[0][:10]} to {days[-1][:10]}." if len(days) else "The series has no dates."
+                raise InputError(f"{place}: no episode lies in '{date}'. {span} Write 2024-03-05, or 2024-03.")
             held |= found
     else:
         scattered = np.argsort((np.arange(1, episodes + 1) * (5**0.5 - 1) / 2) % 1)

@@ -1,6 +1,7 @@
 """`generators: {file: ...}`, and its expansion into a list."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
@@ -32,13 +33,22 @@ class FleetTable(Settings):
     """Such as `gbk`; UTF-8 if left out."""
 
 
+@dataclass
+class FleetNotes:
+    """How a table was read."""
+
+    rows: dict[str, str] = field(default_factory=dict)  # each unit's place in the file
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
+
+
 def is_about_units(key: str) -> bool:
     """Whether a dotted key needs the generators as a list."""
     return key.startswith("market.generators.") and key.split(".")[2] not in FleetTable.model_fields
 
 
-def with_fleet_listed(raw: dict[str, Any], rows: dict[str, str]) -> dict[str, Any]:
-    """Further keys beside the table's change units by name. `rows` is given each unit's place in the file."""
+def with_fleet_listed(raw: dict[str, Any], notes: FleetNotes) -> dict[str, Any]:
+    """Further keys beside the table's change units by name."""
     given = raw["market"].get("generators") if isinstance(raw.get("market"), Mapping) else None
     if not isinstance(given, Mapping) or "file" not in given:
         return raw
@@ -52,11 +62,12 @@ def with_fleet_listed(raw: dict[str, Any], rows: dict[str, str]) -> dict[str, An
         raise InputError(f"market.generators.{problems_of(error, given)[0]}") from None
     if not (isinstance(options.file, str) or is_table(options.file)):
         raise InputError("market.generators.file needs the name of a file.")
-    table = read_table(options.file, sheet=options.sheet, encoding=options.encoding).keep(options.where)
+    table = read_table(options.file, sheet=options.sheet, encoding=options.encoding, footers=True).keep(options.where)
     if len(table.cells) > MOST_GENERATORS:
         raise InputError(f"{table.name} has {len(table.cells):,} generators; the limit is {MOST_GENERATORS:,}.")
-    units = read_fleet(table, options.columns, options.scale, options.decimal)
-    rows |= {unit["name"]: f"{table.name}, row {row}" for unit, row in zip(units, table.cells.index, strict=True)}
+    units, numbers, notes.columns = read_fleet(table, options.columns, options.scale, options.decimal)
+    notes.rows = rows = {unit["name"]: f"{table.name}, row {row}" for unit, row in zip(units, numbers, strict=True)}
+    notes.unused = [header for header in table.columns if not any(header in used for used in notes.columns.values())]
     fuels = [unit.get("fuel", "") for unit in units]
     for fuel, settings in options.by_fuel.items():
         if fuel.casefold() not in map(str.casefold, fuels):

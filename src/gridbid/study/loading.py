@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gridbid.errors import InputError, suggest
-from gridbid.study.fleet_table import is_about_units, with_fleet_listed
+from gridbid.study.fleet_table import FleetNotes, is_about_units, with_fleet_listed
 from gridbid.study.overrides import assign, for_form, merge, merge_onto_case
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study, validate
@@ -20,7 +20,7 @@ Overrides: TypeAlias = Mapping[str, Any] | Iterable[str] | None
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
 
 
-def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
+def load_study(source: Source, overrides: Overrides = None, notes: FleetNotes | None = None) -> AnyStudy:
     """`overrides` maps dotted keys to values, or lists `key=value` texts. Their paths start at the working folder."""
     if not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "spaces"):
         raise InputError(f"A study is a name, a path, a dictionary or a Game, not {type(source).__name__}.")
@@ -35,15 +35,15 @@ def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
         )
     )
     raw = _ready_for(raw, bidding)
-    rows: dict[str, str] = {}
+    notes = notes or FleetNotes()
     # Another family of learner starts from its own defaults, so it must come before its settings.
     for key, value in sorted(changes, key=lambda change: change[0] != "learner.algorithm"):
         with _placed(label):
-            raw = with_fleet_listed(raw, rows) if is_about_units(key) else raw
+            raw = with_fleet_listed(raw, notes) if is_about_units(key) else raw
         with _placed(f"{label}: --set {key}"):
             raw = assign(raw, key, _plain(value, Path.cwd(), key.rsplit(".")[-1]))
     with _placed(label):
-        raw = with_fleet_listed(raw, rows)
+        raw = with_fleet_listed(raw, notes)
     if any(key.startswith("market") for key, _ in changes):
         raw.pop("reference_bids", None)  # they are another market's
     if changes and raw.get("description") and label in BUILT_IN:
@@ -52,7 +52,9 @@ def load_study(source: Source, overrides: Overrides = None) -> AnyStudy:
         study = validate(raw, label)
     except InputError as error:
         places = (
-            f" See {row}." for name, row in rows.items() if re.search(rf"generators\.{re.escape(name)}[.:]", str(error))
+            f" See {row}."
+            for name, row in notes.rows.items()
+            if re.search(rf"generators\.{re.escape(name)}[.:]", str(error))
         )
         raise InputError(f"{error}{next(places, '')}") from None
     return _with_range_in_use(study) if bidding.get("range") else study
@@ -84,8 +86,8 @@ def _with_range_in_use(study: AnyStudy) -> AnyStudy:
     return study
 
 
-def load_market_study(source: Source, overrides: Overrides = None) -> Study:
-    study = load_study(source, overrides)
+def load_market_study(source: Source, overrides: Overrides = None, notes: FleetNotes | None = None) -> Study:
+    study = load_study(source, overrides, notes)
     if not isinstance(study, Study):
         raise InputError(f"{study.source} has no `market`, and this command needs one. Use `gridbid train`.")
     return study
@@ -120,6 +122,10 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
         path = _locate(os.fspath(source), folder, extended_by)
         label, folder, extended_by = str(path), path.parent, (*extended_by, path.resolve())
         raw = {"market": {"case": path.name}} if path.suffix.lower() == ".m" else read_yaml(path)
+    if isinstance(raw, Mapping) and any(
+        isinstance(part, Mapping) and "markets_config" in part for part in raw.values()
+    ):
+        raise InputError(f"{label} is ASSUME's. Name its folder instead.")
     if not isinstance(raw, Mapping):
         raise InputError(f"{label} is not a study: it needs a `market:` section. `gridbid new five-units` writes one.")
     raw = _plain(raw, folder)

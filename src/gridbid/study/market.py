@@ -62,7 +62,7 @@ class Market(Settings):
     periods: Annotated[Count, Field(le=MOST_PERIODS)] | None = None
     """Per episode. Left out: the length of the lists, or else one day."""
     hold_out: Annotated[Share, Field(lt=1)] | list[Time] = 0
-    """Episodes of a series that training never sees: a share of them, or the dates or months in which they start."""
+    """Episodes of a series that training never sees: a share of them, or their dates or months."""
     hide_load: bool = False
     """If true, firms bid before they see the period's load."""
     priority_share: Share = 0

@@ -121,7 +121,7 @@ FEATURES = {
     ),
     "own_charge": Feature(
         lambda v: own(v.market, _own_charge(v.market, v.now.charge) * v.market.is_store(len(v.now.least))),
-        lambda m: (0, own(m, _own_charge(m, m.stores.energy) * m.is_store(len(m.fleet.bus)))),  # type: ignore[union-attr]
+        lambda m: (0, own(m, _own_charge(m, m.stores.highest) * m.is_store(len(m.fleet.bus)))),  # type: ignore[union-attr]
         [Part("charge", "MWh", "own store")],
     ),
     "own_standing": Feature(

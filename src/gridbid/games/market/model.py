@@ -78,6 +78,8 @@ class Stores(NamedTuple):
     charge_power: Float[np.ndarray, "store"]  # MW bought at most
     energy: Float[np.ndarray, "store"]  # MWh
     initial: Float[np.ndarray, "store"]
+    lowest: Float[np.ndarray, "store"]  # the charges that an episode can reach
+    highest: Float[np.ndarray, "store"]
     gain: Float[np.ndarray, "store"]  # MWh stored by buying 1 MW for a period
     drain: Float[np.ndarray, "store"]  # MWh drawn by selling 1 MW for a period
     outlook: Float[np.ndarray, "period sign"] | None = None  # see outlook.py

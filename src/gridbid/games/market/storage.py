@@ -27,7 +27,7 @@ def flow_levels(store: Stores, count: int) -> Float[Array, "level"]:
 
 
 def worth_of(store: Stores, worth: Float[Array, "charge"], charge: Array) -> Array:
-    return _between(worth, charge / store.energy)
+    return _between(worth, (charge - store.lowest) / (store.highest - store.lowest))
 
 
 def options(
@@ -46,7 +46,7 @@ def later_worth(
 
     The store learns which world it is in one period at a time, so it has no hindsight.
     """
-    charges = np.linspace(0, 1, levels)[:, None] * store.energy
+    charges = store.lowest + np.linspace(0, 1, levels)[:, None] * (store.highest - store.lowest)
 
     def back(later: Array, given: tuple[Array, Array]) -> tuple[Array, Array]:
         later = jnp.where(given[1], 0.0, later - later[0])

@@ -36,4 +36,5 @@ def storage_plate(view: MarketView) -> Plate | None:
     for panel, label in (flows, "Sold (MW)"), (charges, "Charge (MWh)"):
         panel.set(ylabel=label, xlim=prices.get_xlim())
     caption = f"The stores in the stretch with the widest range of prices. Below 0 they buy. {group.typical_label}."
-    return Plate("storage", sheet.finish(), caption)
+    caption += f" It starts at {shown['time'].iloc[0]}." if "time" in shown else ""
+    return Plate("storage", sheet.finish(), f"{caption} The charge is that at each period's start.{view.shown_note}")

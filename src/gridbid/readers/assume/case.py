@@ -84,7 +84,8 @@ class Case:
             usual = (key, value) in (("pricing_mechanism", "pay_as_clear"), ("grid_data", None))
             if key not in HARMLESS_PARAMETERS and not usual and not (key == "network_path" and self.is_nodal):
                 raise self.unmodelled(f"{place}.param_dict.{key}", "this setting")
-        others = {path.stem for pattern in ("*_units.csv", "unit_operators.csv") for path in self.folder.glob(pattern)}
+        patterns = "*_units.csv", "unit_operators.csv", *("links.csv", "transformers.csv") * self.is_nodal
+        others = {path.stem for pattern in patterns for path in self.folder.glob(pattern)}
         others -= {Path(file).stem for file in self.config.values() if isinstance(file, str)} - self.config.keys()
         for key in sorted(map(str, (others | self.config.keys()) - TABLES - HARMLESS_TABLES - CASE_KEYS)):
             if self.config.get(key, key) is not None:
@@ -152,7 +153,11 @@ class Case:
         name = self.config.get(stem, f"{stem}.csv")
         if name is None or (stem not in self.config and not (self.folder / name).exists()):
             return None
-        return read_table(self.folder / str(name))
+        path = self.folder / str(name)
+        only_a_header = (
+            path.is_file() and path.stat().st_size < 10_000 and len(path.read_bytes().strip().splitlines()) < 2
+        )
+        return None if only_a_header else read_table(path, footers=stem.endswith(("units", "buses", "lines")))
 
     def series(self, table: Table, column: str) -> pd.Series:
         """Over the delivery periods: finer data are averaged, and coarser ones held."""
@@ -173,10 +178,10 @@ class Case:
         part = series.between(
             (wanted[0] - step + min(step, wanted.freq)).isoformat(), (wanted[-1] + wanted.freq).isoformat()
         )
-        values = part.filled(None).resampled(minutes).values.reindex(wanted)
+        values = part.resampled(minutes).values.reindex(wanted)
         if values.isna().any():
             raise InputError(
                 f"{table.name}, column '{column}': has no value for {values.index[values.isna()][0]}. "
-                "Extend it, or change the case's dates."
+                "Fill it in, or change the case's dates."
             )
         return values.set_axis(self.delivery).rename("value")

@@ -1,5 +1,6 @@
 """A study case as the `market` section of a study."""
 
+import re
 from typing import Any
 
 from gridbid.errors import InputError, suggest
@@ -10,6 +11,7 @@ from gridbid.readers.tables import Table
 
 # ASSUME's defaults.
 DEMAND_PRICE, MINIMUM_BID_PRICE, MAX_BID_PRICE = 3000.0, -500.0, 100.0
+RENEWABLE = re.compile(r"renewable|wind|solar|hydro$|water|river", re.I)
 PLANT_NUMBERS = ("max_power", "efficiency", "emission_factor", "additional_cost")
 STORE_NUMBERS = (
     "max_power_charge",
@@ -85,7 +87,10 @@ def _plants(case: Case) -> dict[str, Any]:
         )
         if shares is not None and row.name in shares.columns:
             plant["availability"] = case.series(shares, row.name)
-        if fuel not in priced and ("availability" not in plant or emissions or "Did you" in suggest(fuel, priced)):
+        like_wind = (
+            "availability" in plant and row.number("efficiency", 1) == 1 and "Did you" not in suggest(fuel, priced)
+        )
+        if fuel not in priced and (emissions or not (like_wind or RENEWABLE.search(fuel))):
             raise row.error(
                 "fuel_type",
                 f"'{fuel}' has no price in fuel_prices_df.csv, and {row.name} is no renewable. {suggest(fuel, priced)}",
@@ -100,6 +105,11 @@ def _plants(case: Case) -> dict[str, Any]:
                 name: _price(case, fuels, name) for name in [fuel, "co2"][: 1 + bool(emissions)] if name not in prices
             }
         plants.append(plant)
+    others = {row.name for stem in ("storage_units", "demand_units") for row in rows(case.table(stem), ())}
+    spellings = {plant["name"].casefold() for plant in plants if "availability" not in plant}
+    for column in shares.columns[1:] if shares else ():
+        if shares and (column in others or column.casefold() in spellings):
+            raise InputError(f"{shares.name}, column '{column}': only a power plant, by its exact name, can have one.")
     if not plants:
         raise InputError(f"{case.folder}: no power plant bids in {case.market_id}. Add one to powerplant_units.csv.")
     return {"generators": plants, "co2_price": prices.pop("co2", None), "fuel_prices": prices}
@@ -119,6 +129,8 @@ def _storage(case: Case) -> list[dict[str, Any]]:
                 f"bidding_{case.market_id}", "gridbid models only storage that learns. Use a learning strategy."
             )
         capacity, least = row.number("capacity"), row.number("min_soc", 0)
+        if not 0 <= least < row.number("max_soc", 1) <= 1 or row.number("initial_soc", 0) > row.number("max_soc", 1):
+            raise row.error("max_soc", "min_soc, initial_soc and max_soc should be shares of capacity, in that order.")
         stores.append({
             **_placed(case, row),
             "power": abs(row.number("max_power_discharge")),
@@ -129,6 +141,12 @@ def _storage(case: Case) -> list[dict[str, Any]]:
             "discharge_efficiency": row.number("efficiency_discharge", 1),
         })  # fmt: skip
     return stores
+
+
+def _is_active(line: Row) -> bool:
+    if line.text("s_nom_extendable").casefold() in ("true", "1"):
+        raise line.error("s_nom_extendable", "gridbid does not model lines that can be extended. Set it to False.")
+    return line.text("active").casefold() not in ("false", "0")
 
 
 def _network(case: Case) -> dict[str, Any]:
@@ -143,6 +161,7 @@ def _network(case: Case) -> dict[str, Any]:
             "limit": row.number("s_nom") * row.number("s_max_pu", 1),
         }
         for row in rows(case.table("lines"), ("x", "s_nom", "s_max_pu"))
+        if _is_active(row)
     ]
     if not (volts and lines):
         raise InputError(f"{case.folder}: nodal_clearing needs buses.csv and lines.csv. Add them.")
