@@ -52,6 +52,22 @@ def test_rivals_are_truthful_fixed_or_trained():
         assert env.step([env.action_space.low[0]])[1] == pytest.approx(100 * (price - 20), abs=1e-3)
 
 
+def test_an_entrant_meets_trained_incumbents():
+    run = gridbid.train("bertrand", seeds=1, set={"learner.episodes": 50}, **QUIET)
+    units = [
+        {"name": name, "capacity": 100, "cost_linear": cost}
+        for name, cost in (("New", 1), ("G1", 20), ("G2", 30), ("G3", 40))
+    ]
+    outcome = gridbid.nash_gap("bertrand", {"New": lambda seen: 2}, rivals=run, set={"market.generators": units})
+    assert outcome["bids"] == pytest.approx({"New": 2, **run.summary["seeds"][0]["bids"]}, abs=1e-4)
+
+
+@pytest.mark.parametrize("rivals", [35, None, {"G2": print, "G3": 4}])
+def test_rivals_that_are_no_bids_are_refused(rivals):
+    with pytest.raises(gridbid.InputError, match="should be numbers"):
+        gridbid.gym_env("bertrand", "G1", rivals=rivals)
+
+
 def test_a_network_that_needs_more_room_is_stepped_all_the_same():
     generators = [
         {"name": f"G{bus}", "bus": bus, "capacity": 100, "cost_linear": 10 + bus if bus else 50} for bus in range(7)

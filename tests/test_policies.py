@@ -48,7 +48,7 @@ def test_scaling_stays_as_trained_and_what_is_new_is_counted(run):
         Path("new/figures/against_training.png").is_file()
         and "50.0% of the periods" in Path("new/report.html").read_text()
     )
-    with pytest.raises(gridbid.InputError, match="another study"):
+    with pytest.raises(gridbid.InputError, match="is an evaluation"):
         gridbid.train("new/study.yaml", "new", seeds=2, resume=True, **QUIET)
 
 

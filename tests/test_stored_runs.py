@@ -30,6 +30,14 @@ def test_it_takes_more_seeds(run):
     assert gridbid.train("run/study.yaml", "run", seeds=2, resume=True, **QUIET).summary["seeds"][0] == first
 
 
+@pytest.mark.parametrize("name", ["summary.json", "manifest.json", "game.json", "seeds/0/policy.npz"])
+@pytest.mark.parametrize("content", ["", "{}", "null", '{"format": 1}'])
+def test_a_damaged_file_is_named(run, name, content):
+    Path("run", name).write_text(content)
+    with pytest.raises(gridbid.InputError, match=f"{name}.*damaged"):
+        gridbid.evaluate("run", **QUIET)
+
+
 class Trap:
     def __reduce__(self):
         return Path.touch, (Path("sprung").absolute(),)

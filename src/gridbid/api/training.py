@@ -49,6 +49,8 @@ def train(
     changes, pace = as_changes(set), Pace.checked(batch, checkpoint_seconds)
     if start_from is not None:
         changes["start_from.run"] = start_from
+    if freeze and start_from is None and "start_from.run" not in changes and not load_study(study, set).start_from:
+        raise InputError("--freeze needs --from, the run whose policies are to be kept.")
     if freeze:
         changes["start_from.frozen"] = [freeze] if isinstance(freeze, str) and freeze != "all" else freeze
     plan = make_plan(load_study(study, changes))

@@ -1,6 +1,6 @@
 """A stored policy, moved to a game whose agents, observations or actions are laid out otherwise. All go by name."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -13,13 +13,19 @@ Arrays = dict[str, np.ndarray]
 MAY_BE_GONE = "last_loading."  # a line that is out carries nothing
 
 
-def transplanted(old: Mapping[str, np.ndarray], layout: Layout, fresh: Arrays | None = None) -> Arrays:
-    """Agents that the old policy lacks keep their `fresh` networks. Without those, there may be no such agent."""
+def transplanted(
+    old: Mapping[str, np.ndarray], layout: Layout, fresh: Arrays | None = None, unneeded: Collection[str] | None = None
+) -> Arrays:
+    """Agents that the old policy lacks keep their `fresh` networks. Without those, it needs the very same agents,
+    or all but those that are `unneeded`.
+    """
     names, agents = old["agents"].tolist(), layout.agents.tolist()
-    if fresh is None and (odd := sorted(set(names) ^ set(agents))):
+    added, lost = set(agents) - set(names) - set(unneeded or ()), set(names) - set(agents) if unneeded is None else ()
+    if fresh is None and (added or lost):
+        told = [f"{min(odd)} is {state}" for odd, state in ((lost, "gone"), (added, "new")) if odd]
         raise InputError(
-            f"the policies are for {len(names)} agents and this scenario has {len(agents)}; {odd[0]} is not in both. "
-            "Keep the agents: give a unit availability 0 to take it out, or train with --from to add one."
+            f"the policies are for {len(names)} agents and this scenario has {len(agents)}: {' and '.join(told)}. "
+            "Keep the agents and their owners. Availability 0 takes a unit out, and `train --from` adds one."
         )
     if not set(names) & set(agents):
         raise InputError(f"no agent has a name from that run, such as {names[0]}. Give them the same names.")
@@ -35,7 +41,7 @@ def transplanted(old: Mapping[str, np.ndarray], layout: Layout, fresh: Arrays | 
     )
     before = {key: _by_agent(key, old[key], len(names)) for key in new}
     for agent, name in enumerate(agents):
-        if name in names:
+        if name in names and name not in (unneeded or ()):
             source, target = (
                 {key: array[row] for key, array in arrays.items()}
                 for arrays, row in ((before, names.index(name)), (new, agent))
@@ -57,7 +63,11 @@ def of_agent(stored: Mapping[str, np.ndarray], agent: int) -> Arrays:
     return {
         **stored,
         **weights,
-        **{key: stored[key][[agent]] for key in ("agents", "inputs", "outputs", "output_units")},
+        **{
+            key: stored[key][[agent]]
+            for key in ("agents", "inputs", "outputs", "output_units", "nodes")
+            if key in stored
+        },
     }
 
 
@@ -86,8 +96,8 @@ def _by_agent(key: str, array: np.ndarray, agents: int) -> np.ndarray:
 def _blank(old: Mapping[str, np.ndarray], layout: Layout) -> Arrays:
     (agents, features), slots, last = layout.inputs.shape, layout.outputs.shape[1], _layers(old) - 1
     if old["kind"] == "table":
-        return {"actions": np.zeros((*old["actions"].shape[:2], slots))}
-    shapes = {key: list(_by_agent(key, old[key], agents).shape) for key in old if _is_weights(key)}
+        return {"actions": np.zeros((agents, old["actions"].shape[1], slots))}
+    shapes = {key: [agents, *_by_agent(key, old[key], 1).shape[1:]] for key in old if _is_weights(key)}
     shapes["weight_0"][1] += (features - old["inputs"].shape[1]) * max(int(old["steps"]), 1)
     for key in "low", "high", f"weight_{last}", f"bias_{last}":
         shapes[key][-1] = slots

@@ -38,7 +38,8 @@ def cautions(view: MarketView) -> list[Finding]:
     if power:
         found.append((
             f"On average {up_to}{number(power, 3)} MW of load is not served.",
-            f"Where load is shed ({seeds}), the price is the cap of {number(view.market['price_cap'])}.",
+            f"Where load is shed ({seeds}), the price is the cap of {number(view.market['price_cap'])}. "
+            "Profit made there widens the tolerance and shrinks the gap in percent, so read the gap per hour too.",
         ))  # fmt: skip
     power, seeds = worst("curtailed", ROUNDING)
     if power:

@@ -77,6 +77,7 @@ def onnx_model(policy: dict[str, np.ndarray], output: str, about: dict[str, str]
         "output_names": policy["outputs"][0],
         "output_units": policy["output_units"][0],
     }
+    listed |= {"node_buses": policy["nodes"][0]} if "nodes" in policy else {}
     helper.set_model_props(
         model, about | {key: json.dumps(names.tolist(), ensure_ascii=False) for key, names in listed.items()}
     )

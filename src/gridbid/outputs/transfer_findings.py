@@ -1,9 +1,10 @@
 """How policies fare where they were not trained: on held-out episodes, or in a new scenario."""
 
 import json
+import re
 from typing import Any
 
-from gridbid.outputs.wording import counted, listed, number, percent, span
+from gridbid.outputs.wording import counted, listed, percent, span
 
 OUTSIDE = {
     "observations": "what the firms observe",
@@ -36,7 +37,10 @@ def transfer_lines(outcomes: list[dict[str, Any]], evaluates: dict[str, Any] | N
         if changes := (evaluates or {}).get("changes"):
             told = (f"{key} = {json.dumps(value, ensure_ascii=False):.80}" for key, value in changes.items())
             detail += f" Changed: {', '.join(told)}."
-        detail += " A change of rules or lines counts as outside only as far as it moves what the firms observe."
+            if not all(
+                re.match(r"market\.(demand|generators|load_profile|fuel_prices|co2_price)", key) for key in changes
+            ):
+                detail += " Rules and lines count as outside only as far as they move what the firms observe."
         lines.append((f"{percent(shares['share'])} of the periods lie outside what training saw.", detail))
     elif first.get("frozen"):
         lines.append(
@@ -46,6 +50,5 @@ def transfer_lines(outcomes: list[dict[str, Any]], evaluates: dict[str, Any] | N
 
 
 def _gaps(outcomes: list[dict[str, Any]]) -> str:
-    if all(outcome["nash_gap_percent"] is not None for outcome in outcomes):
-        return f"{span((outcome['nash_gap_percent'] for outcome in outcomes), 2)}% of profit"
-    return f"{number(max(outcome['nash_gap'] for outcome in outcomes))} an hour at most"
+    """In money, since a few hours of shortage can multiply the profit that a percentage is of."""
+    return f"{span((outcome['nash_gap'] for outcome in outcomes), 3)} an hour"

@@ -75,8 +75,8 @@ def find_columns(table: Table, columns: Mapping[str, Any]) -> dict[str, list[str
     )
     if cost == "cost" and "cost_linear" not in columns and {"efficiency", "heat_rate"} & found.keys():
         raise InputError(
-            f"{table.name}: '{found['cost_linear'][0]}' may or may not include the fuel. If it comes on top, name it as "
-            "market.generators.columns.cost_linear; if it is the whole cost, head it marginal_cost."
+            f"{table.name}: '{found['cost_linear'][0]}' may or may not include the fuel. If it comes on top, "
+            "name it as market.generators.columns.cost_linear; if it is the whole cost, head it marginal_cost."
         )
     return {key: headers for key, headers in found.items() if not (cost in WHOLE_COST and key in unasked)}
 

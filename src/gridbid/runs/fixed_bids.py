@@ -1,6 +1,7 @@
 """Bids that a user gives, put in the agents' slots."""
 
 from collections.abc import Collection
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,12 @@ def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int
     }
     by_name = hasattr(bids, "keys") and all(name in bids for name in bidders)
     labelled = hasattr(bids, "keys") and any(isinstance(label, str) for label in bids.keys())  # noqa: SIM118
-    if isinstance(bids, str):
-        raise InputError(f"{option} should be a list of numbers, not the text {bids!r}.")
+    if (
+        isinstance(bids, str)
+        or not np.iterable(bids)
+        or not all(isinstance(bids[key] if labelled else key, Real) for key in (bids.keys() if labelled else bids))
+    ):
+        raise InputError(f"{option} should be numbers, in a list or by generator, not {bids!r:.60}.")
     if (len(bids) != len(bidders) and not (by_name and but_for)) or (labelled and not by_name):
         raise InputError(
             f"{option} has {len(bids)} bids, but needs one for each of {len(bidders)} "

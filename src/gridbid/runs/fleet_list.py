@@ -20,8 +20,8 @@ def fleet_list(study: Study, may_lack_prices: bool) -> dict[str, Any]:
     keys = {"name", "owner", "bus", "fuel", "capacity", "min_output", "strategic", "outage_rate"}
     generators = [unit.model_dump(include=keys) | {"cost": cost} for unit, cost in zip(units, costs, strict=False)]
     by_fuel: dict[str, float] = {}
-    for unit in generators:
-        by_fuel[unit["fuel"] or ""] = by_fuel.get(unit["fuel"] or "", 0) + unit["capacity"]
+    for unit in units:
+        by_fuel[unit.fuel or ""] = by_fuel.get(unit.fuel or "", 0) + unit.capacity
     return {"capacity": sum(by_fuel.values()), "capacity_by_fuel": by_fuel, "generators": generators}
 
 

@@ -11,7 +11,7 @@ import shutil
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import filelock
 import numpy as np
@@ -22,6 +22,9 @@ from gridbid.runs.starts import policy_files
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study
 from gridbid.study.yaml_text import to_yaml
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = 1
 PACKAGES = ("gridbid", "jax", "jaxlib", "equinox", "optax", "numpy", "pandas")
@@ -167,6 +170,8 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
     }
     if not is_vacant(folder):
         earlier = read_manifest(folder)
+        if earlier["kind"] == study.kind and earlier["fingerprint"] is None:
+            raise InputError(f"{folder} is an evaluation, which cannot be resumed. Choose another --out.")
         if earlier.get("fingerprint") != manifest["fingerprint"]:
             raise InputError(
                 f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
@@ -181,21 +186,34 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
     replace(folder / "game.json", to_json(game))
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, *needed: str) -> dict[str, Any]:
+    """An object that has at least the `needed` keys."""
     try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+        if isinstance(found := json.loads(path.read_bytes()), dict) and found.keys() >= set(needed):
+            return found
+        raise ValueError
+    except (OSError, ValueError, RecursionError) as error:
         problem = error.strerror if isinstance(error, OSError) else "it is damaged"
-        raise InputError(f"{path} cannot be read: {problem}. Restore it, or train again.") from None
+        fix = "Delete it, and resume the run" if path.name == "summary.json" else "Restore it, or train again"
+        raise InputError(f"{path} cannot be read: {problem}. {fix}.") from None
+
+
+def read_csv(path: Path) -> "pd.DataFrame":
+    import pandas as pd
+
+    try:
+        return pd.read_csv(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Restore it, or train again.") from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / "manifest.json").is_file():
+    if not (path := folder / "manifest.json").is_file():
         raise InputError(f"{folder} is not a run folder: it has no manifest.json. `gridbid train` makes one.")
-    manifest = read_json(folder / "manifest.json")
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+    if read_json(path, "format")["format"] != FORMAT:
         raise InputError(f"{folder} is in a format that this gridbid does not know. Upgrade gridbid.")
-    return manifest
+    of_a_run = ("fingerprint", "seeds", "device", "versions") * (read_json(path, "kind")["kind"] != "comparison")
+    return read_json(path, "name", *of_a_run)
 
 
 def seed_folder(folder: Path, seed: int) -> Path:

@@ -25,7 +25,7 @@ def held_out_periods(study: Study, model: MarketModel) -> np.ndarray | None:
         middles = np.minimum(np.arange(0, length, periods) + (periods - 1) // 2, length - 1)
         days = np.array(model.names.times, str)[middles] if model.names.times else np.zeros(0, str)
         for date in wanted:
-            if not (found := np.char.dayswith(days, date)).any():
+            if not (found := np.char.startswith(days, date)).any():
                 span = f"They run from {days[0][:10]} to {days[-1][:10]}." if len(days) else "The series has no dates."
                 raise InputError(f"{place}: no episode lies in '{date}'. {span} Write 2024-03-05, or 2024-03.")
             held |= found

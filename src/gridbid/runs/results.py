@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gridbid.errors import InputError
-from gridbid.runs.folder import read_json, read_manifest, seed_folder
+from gridbid.runs.folder import read_csv, read_json, read_manifest, seed_folder
 from gridbid.runs.jobs import Table
 from gridbid.runs.starts import read_policy
 
@@ -78,7 +78,7 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return read_json(self.folder / "summary.json")
+        return read_json(self.folder / "summary.json", "study", "algorithm", "seeds")
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -87,7 +87,7 @@ class Run:
     @cached_property
     def game(self) -> dict[str, Any]:
         """The market or game that was played, with every default worked out."""
-        return read_json(self.folder / "game.json")
+        return read_json(self.folder / "game.json", "description")
 
     @property
     def seeds(self) -> "pd.DataFrame":
@@ -108,17 +108,17 @@ class Run:
 
     @cached_property
     def training(self) -> "pd.DataFrame":
-        return _read_csv(self.folder / "training.csv").set_index(["seed", "episode"])
+        return read_csv(self.folder / "training.csv").set_index(["seed", "episode"])
 
     @cached_property
     def periods(self) -> "pd.DataFrame":
         return self._by_seed(lambda outcome: self.periods_of(outcome["seed"]))
 
     def periods_of(self, seed: int) -> "pd.DataFrame":
-        return _read_csv(seed_folder(self.folder, seed) / "periods.csv").set_index("step")
+        return read_csv(seed_folder(self.folder, seed) / "periods.csv").set_index("step")
 
     def peak(self, seed: int) -> dict[str, Any]:
-        return read_json(seed_folder(self.folder, seed) / "peak.json")
+        return read_json(seed_folder(self.folder, seed) / "peak.json", "sellers", "buyers", "profit_curves")
 
     def trained_periods(self, seed: int) -> "pd.DataFrame":
         """In an evaluation, load, price and bids in the scenario that the policy was trained in."""
@@ -154,7 +154,7 @@ class Comparison:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return read_json(self.folder / "summary.json")
+        return read_json(self.folder / "summary.json", "variants", "measures")
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -187,15 +187,6 @@ class Comparison:
         return row | {
             key + suffix: intervals[key][end] for key in self.summary["measures"] for end, suffix in ends.items()
         }
-
-
-def _read_csv(path: Path) -> "pd.DataFrame":
-    import pandas as pd
-
-    try:
-        return pd.read_csv(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Restore it, or train again.") from None
 
 
 def resume_hint(folder: Path) -> str:

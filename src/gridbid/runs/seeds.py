@@ -1,7 +1,7 @@
 """In a worker: from a seed's job to its result."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -61,8 +61,12 @@ def prepared(job: SeedJob, room: int) -> Seed:
     return Seed(job, training, features, layout)
 
 
-def frozen_policy(arrays: dict[str, np.ndarray], game: Game, layout: Layout) -> Policy:
-    return Within(from_arrays(transplanted(arrays, layout)), game.spaces.action_low, game.spaces.action_high)
+def frozen_policy(
+    arrays: dict[str, np.ndarray], game: Game, layout: Layout, unneeded: Collection[str] | None = None
+) -> Policy:
+    return Within(
+        from_arrays(transplanted(arrays, layout, unneeded=unneeded)), game.spaces.action_low, game.spaces.action_high
+    )
 
 
 def _check_frozen(
@@ -112,6 +116,8 @@ def _result(seed: Seed, room: int) -> Result:
     outcome = {"seed": job.seed, **counts, **final.outcome}
     if not (job.start and job.start.only_scored):
         policy = {"features": np.array(features, str), **layout._asdict(), **as_arrays(record.policy)}
+        if (near := getattr(getattr(training.game, "market", None), "neighbourhoods", None)) is not None:
+            policy["nodes"] = np.where(near.present, np.array(job.setting.model.names.buses)[near.bus], "")
         return Result(outcome, final.periods, final.documents, record.rows, policy)
     if job.start.trained is not None:
         assert isinstance(training.judge, MarketJudge)

@@ -10,6 +10,9 @@ from gridbid.runs.jobs import Start
 from gridbid.study.study import AnyStudy
 
 MOST_POLICY_BYTES = 2e9
+LABELS = ("features", "agents", "inputs", "input_units", "outputs", "output_units")
+TABLE = ("actions", "band_width")
+NETWORK = ("centre", "width", "steps", "tanh", "low", "high", "weight_0", "bias_0", "weight_1", "bias_1")
 
 
 def read_policy(path: Path) -> dict[str, np.ndarray]:
@@ -17,7 +20,11 @@ def read_policy(path: Path) -> dict[str, np.ndarray]:
         with np.load(path) as stored:
             if sum(member.file_size for member in stored.zip.infolist()) > MOST_POLICY_BYTES:
                 raise ValueError
-            return {key: stored[key] for key in ("kind", "features", "agents", "inputs", "outputs", *stored)}
+            own = TABLE if stored["kind"] == "table" else NETWORK
+            policy = {key: stored[key] for key in (*LABELS, *own, *stored)}
+        if not all(np.isfinite(array).all() for array in policy.values() if array.dtype.kind == "f"):
+            raise ValueError
+        return policy
     except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
         raise InputError(f"{path} is missing or damaged. Restore it, or train again.") from None
 

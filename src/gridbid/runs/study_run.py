@@ -100,9 +100,9 @@ def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
     import pandas as pd
 
     folders = [files.seed_folder(order.folder, seed) for seed in range(order.seeds)]
-    logs = pd.concat({seed: pd.read_csv(path / "training.csv") for seed, path in enumerate(folders)}, names=["seed"])
+    logs = pd.concat({seed: files.read_csv(path / "training.csv") for seed, path in enumerate(folders)}, names=["seed"])
     files.replace(order.folder / "training.csv", logs.droplevel(1).to_csv(float_format="%.9g"))
-    outcomes = [files.read_json(path / "outcome.json") for path in folders]
+    outcomes = [files.read_json(path / "outcome.json", "seed", "episodes") for path in folders]
     summary: dict[str, Any] = {
         "study": files.read_manifest(order.folder)["name"],
         "algorithm": order.plan.study.learner.algorithm,

@@ -22,10 +22,10 @@ def beside_training(
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The shares of the new periods that lie outside training, and the training scenario's periods for a figure."""
     played = []
-    for number, (scorer, policy) in enumerate(((trained, from_arrays(stored)), (new, moved))):
+    for scorer, policy in (trained, from_arrays(stored)), (new, moved):
         count = min(scorer.all_periods, max(COMPARED_PERIODS, scorer.scenario_length))
         keep = np.arange(count)[:: 1 + count * stored["inputs"].size // MOST_VALUES]
-        played.append(play(scorer.game, Strategy(policy), seeded_key(seed, STREAM, number), count, keep).kept)
+        played.append(play(scorer.game, Strategy(policy), seeded_key(seed, STREAM), count, keep).kept)
     (known, usual), (met, now) = (
         seen_in(scorer.game, kept) for scorer, kept in zip((trained, new), played, strict=True)
     )
@@ -49,7 +49,7 @@ def beside_training(
     }
     shares = {"share": np.any(list(outside.values()), axis=0), **outside}
     books, rows = played[0].books, slice(None, None, 1 + len(known) // TABLED_PERIODS)
-    table = {"load": books.load, "served": books.served, "price": prices_paid(books)}
+    table = {"load": books.load, "served": books.served, "unserved": books.unserved, "price": prices_paid(books)}
     table |= {f"bid.{trained.names.generators[index]}": books.bids[:, index] for index in trained.bidders}
     return {key: float(flags.mean()) for key, flags in shares.items()}, {
         key: column[rows].tolist() for key, column in table.items()

@@ -82,7 +82,7 @@ class Arena:
 
     def rivals(self, game: Game) -> Strategy:
         if self.trained is not None:
-            return Strategy(frozen_policy(self.trained, game, self.layout))
+            return Strategy(frozen_policy(self.trained, game, self.layout, self.players))
         bids = np.zeros(self.layout.outputs.shape) if self.fixed is None else self.fixed
         return Strategy(Schedule(bids[None]), truthful=np.bool_(self.fixed is None and self.setting is not None))
 
@@ -98,6 +98,10 @@ class Arena:
     def placed(self, actions: Mapping[str, Any]) -> np.ndarray:
         """The players' actions as [agent, slot]."""
         placed = np.zeros(self.layout.outputs.shape)
+        if not isinstance(actions, Mapping) or actions.keys() - self.slots.keys():
+            raise InputError(
+                f"Actions should be a dictionary with the keys {list(self.slots)[:20]}, not {actions!r:.80}."
+            )
         for agent, slots in self.slots.items():
             try:
                 placed[self.players[agent], slots] = np.asarray(actions[agent], float).reshape(len(slots))

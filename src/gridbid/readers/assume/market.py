@@ -106,7 +106,7 @@ def _plants(case: Case) -> dict[str, Any]:
             }
         plants.append(plant)
     others = {row.name for stem in ("storage_units", "demand_units") for row in rows(case.table(stem), ())}
-    spellings = {plant["name"].casefold() for plant in plants if "availability" not in plant}
+    spellings = {str(plant["name"]).casefold() for plant in plants if "availability" not in plant}
     for column in shares.columns[1:] if shares else ():
         if shares and (column in others or column.casefold() in spellings):
             raise InputError(f"{shares.name}, column '{column}': only a power plant, by its exact name, can have one.")
