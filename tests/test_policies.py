@@ -43,7 +43,7 @@ def test_scaling_stays_as_trained_and_what_is_new_is_counted(run):
     done = gridbid.evaluate(run, "new", set={"market.demand.0.load": [160, 280, 500, 120]}, progress=False)
     assert bids_of(done).iloc[:2].to_numpy() == pytest.approx(bids_of(run).iloc[1:].to_numpy())
     outside = done.summary["seeds"][0]["outside_training"]
-    assert outside == {"share": 0.5, "observations": 0.5, "demand": 0.25, "costs": 0, "availability": 0}
+    assert outside == {"share": 0.5, "observations": 0.5, "demand": 0.25, "costs": 0, "availability": 0, "rules": 0}
     assert (
         Path("new/figures/against_training.png").is_file()
         and "50.0% of the periods" in Path("new/report.html").read_text()
@@ -101,7 +101,10 @@ def test_a_policy_runs_with_a_line_out(learner):
         "three-bus", seeds=1, set={"learner": learner | {"episodes": 100, "hidden": [8], "batch_size": 8}}, **QUIET
     )
     (outcome,) = evaluated(run, {"market.lines.0.in_service": False}).summary["seeds"]
-    assert len(outcome["flows"]) == 2 and outcome["outside_training"]["observations"] == 1
+    assert (
+        len(outcome["flows"]) == 2
+        and outcome["outside_training"]["observations"] == 1 == outcome["outside_training"]["rules"]
+    )
     assert gridbid.export(run, "onnx")["largest_error"] < 1e-5
 
 

@@ -54,3 +54,18 @@ def out_of_range(trained: np.ndarray, new: np.ndarray) -> Bool[np.ndarray, "peri
         return np.ones(len(new), bool)
     margin = MARGIN * np.abs(trained).max(axis=0)
     return ((new < trained.min(axis=0) - margin) | (new > trained.max(axis=0) + margin)).any(axis=1)
+
+
+def same_rules(one: MarketGame, other: MarketGame) -> bool:
+    """Pricing, ties, caps, contracts, the stores' sizes and the network."""
+
+    def rules_of(game: MarketGame) -> list:
+        market, fleet, grid = game.market, game.market.fleet, game.market.grid
+        caps = market.price_cap, market.price_floor, market.offer_cap, market.priority_share
+        contracts = fleet.contract_volume, fleet.contract_share, fleet.strike
+        network = grid and (grid.by_bus, grid.unlimited_by_bus, grid.lower, grid.upper, grid.links)
+        stores = market.stores and market.stores._replace(outlook=None)
+        return jax.tree.leaves((game.rules.pricing, game.rules.random_ties, caps, contracts, network, stores))
+
+    before, after = rules_of(one), rules_of(other)
+    return len(before) == len(after) and all(map(np.array_equal, before, after))

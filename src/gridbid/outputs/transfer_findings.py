@@ -1,7 +1,6 @@
 """How policies fare where they were not trained: on held-out episodes, or in a new scenario."""
 
 import json
-import re
 from typing import Any
 
 from gridbid.outputs.wording import counted, listed, percent, span
@@ -11,6 +10,7 @@ OUTSIDE = {
     "demand": "demand",
     "costs": "costs",
     "availability": "availability",
+    "rules": "rules or lines",
 }
 
 
@@ -37,10 +37,6 @@ def transfer_lines(outcomes: list[dict[str, Any]], evaluates: dict[str, Any] | N
         if changes := (evaluates or {}).get("changes"):
             told = (f"{key} = {json.dumps(value, ensure_ascii=False):.80}" for key, value in changes.items())
             detail += f" Changed: {', '.join(told)}."
-            if not all(
-                re.match(r"market\.(demand|generators|load_profile|fuel_prices|co2_price)", key) for key in changes
-            ):
-                detail += " Rules and lines count as outside only as far as they move what the firms observe."
         lines.append((f"{percent(shares['share'])} of the periods lie outside what training saw.", detail))
     elif first.get("frozen"):
         lines.append(

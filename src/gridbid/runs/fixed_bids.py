@@ -22,7 +22,7 @@ def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int
     labelled = hasattr(bids, "keys") and any(isinstance(label, str) for label in bids.keys())  # noqa: SIM118
     if (
         isinstance(bids, str)
-        or not np.iterable(bids)
+        or not hasattr(bids, "__len__")
         or not all(isinstance(bids[key] if labelled else key, Real) for key in (bids.keys() if labelled else bids))
     ):
         raise InputError(f"{option} should be numbers, in a list or by generator, not {bids!r:.60}.")

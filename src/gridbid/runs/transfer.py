@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gridbid.analysis.novelty import out_of_range, seen_in, unfamiliar
+from gridbid.analysis.novelty import out_of_range, same_rules, seen_in, unfamiliar
 from gridbid.analysis.outcome import TABLED_PERIODS, Scorer
 from gridbid.analysis.play import Strategy, play
 from gridbid.analysis.tables import prices_paid
@@ -47,6 +47,7 @@ def beside_training(
     outside = {"observations": unfamiliar(known, as_trained, scaling)} | {
         key: out_of_range(usual[key], now[key]) for key in usual
     }
+    outside["rules"] = np.full(len(met), not same_rules(trained.game, new.game))
     shares = {"share": np.any(list(outside.values()), axis=0), **outside}
     books, rows = played[0].books, slice(None, None, 1 + len(known) // TABLED_PERIODS)
     table = {"load": books.load, "served": books.served, "unserved": books.unserved, "price": prices_paid(books)}

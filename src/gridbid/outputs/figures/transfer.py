@@ -49,8 +49,8 @@ def _paired(view: MarketView, trained: pd.DataFrame, new: pd.DataFrame) -> Plate
     """Where demand has one level in each."""
     colours = view.bidder_colours
     sheet = Sheet(1 + bool(colours), columns=2, height=2.2)
-    for panel, column, colour in (0, "price", INK), *((1, f"bid.{name}", colour) for name, colour in colours.items()):
-        sheet.panels[panel].plot([trained[column].mean(), new[column].mean()], color=colour, **NEW)
+    for side, column, colour in (0, "price", INK), *((1, f"bid.{name}", colour) for name, colour in colours.items()):
+        sheet.panels[side].plot([trained[column].mean(), new[column].mean()], color=colour, **NEW)
     sheet.label("", PRICE_LABEL)
     for panel in sheet.panels:
         panel.update_datalim([(-0.3, 0), (1.3, 0)])
