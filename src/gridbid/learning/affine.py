@@ -20,7 +20,7 @@ def _backward(given: tuple[Array, Array, Array | None], slope: Array) -> tuple[A
     (inputs, weight, bias), count = given, math.prod(slope.shape[:-1])
     rows, slopes = inputs.reshape(count, len(weight)), slope.reshape(count, -1)
     # Whichever is smaller is transposed: the weight or the batch.
-    if count <= len(weight):
+    if count < len(weight):
         by_input, by_weight, by_bias = apart(apart(weight @ apart(slopes.T)).T), apart(rows.T) @ slopes, slopes.sum(0)
     else:
         # Long columns are summed several times faster as a product with rows of ones.
