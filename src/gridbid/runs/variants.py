@@ -15,6 +15,7 @@ from gridbid.errors import GridbidError, InputError
 from gridbid.runs import folder as files
 from gridbid.runs.dispatch import Progress
 from gridbid.runs.plan import Plan, make_plan
+from gridbid.runs.portable import fingerprint, portable
 from gridbid.runs.study_run import Order, Pace, seed_count, train_runs
 from gridbid.runs.workers import Executor
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
@@ -31,7 +32,7 @@ class Variant(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"variants/{files.fingerprint(*files.portable(self.plan.study))[:12]}"
+        return f"variants/{fingerprint(*portable(self.plan.study))[:12]}"
 
 
 def make_variants(sources: Sequence[Source], vary: Vary, changes: Overrides) -> list[Variant]:

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.fleet_table import FleetNotes, is_about_units, with_fleet_listed
+from gridbid.study.other_formats import assume_folder, expand_assume, expand_case
 from gridbid.study.overrides import assign, for_form, merge, merge_onto_case
 from gridbid.study.quantities import is_table
 from gridbid.study.study import AnyStudy, Study, validate
@@ -116,8 +117,8 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     label = "study"
     if isinstance(source, Mapping):
         raw: Any = {"market": {"case": source}} if "branch" in source or "mpc" in source else source
-    elif (scenario := _assume_folder(os.fspath(source), folder)) is not None:
-        label, raw = os.fspath(source), _expand_assume(*scenario)
+    elif (scenario := assume_folder(os.fspath(source), folder)) is not None:
+        label, raw = os.fspath(source), expand_assume(*scenario)
     else:
         path = _locate(os.fspath(source), folder, extended_by)
         label, folder, extended_by = str(path), path.parent, (*extended_by, path.resolve())
@@ -138,28 +139,12 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     if "market" in raw:
         base.pop("reference_bids", None)
     market = raw.get("market")
-    case = _expand_case(market.pop("case"), folder) if isinstance(market, dict) and "case" in market else None
+    case = expand_case(market.pop("case"), folder) if isinstance(market, dict) and "case" in market else None
     with _placed(label):
         return merge(
             _ready_for(base, _bidding(raw)),
             raw if case is None else {**raw, "market": merge_onto_case(case, raw["market"])},
         )
-
-
-def _assume_folder(name: str, folder: Path) -> tuple[Path, str] | None:
-    """FOLDER or FOLDER:CASE."""
-    for place, case in (name, ""), name.rpartition(":")[::2]:
-        if place and os.path.isfile((path := folder / Path(place).expanduser()) / "config.yaml"):  # noqa: PTH113
-            return path, case
-    return None
-
-
-def _expand_assume(folder: Path, name: str) -> dict[str, Any]:
-    from gridbid.readers.assume.case import Case
-    from gridbid.readers.assume.market import read_market
-
-    case = Case.chosen(folder, read_yaml(folder / "config.yaml"), name)
-    return {"description": f"ASSUME scenario {folder.name}, case {case.name}", "market": read_market(case)}
 
 
 def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
@@ -179,13 +164,6 @@ def _locate(name: str, folder: Path, extended_by: tuple[Path, ...]) -> Path:
     if path.resolve() in extended_by:
         raise InputError(f"{where}{name} leads back to itself. Remove one `extends`.")
     return path
-
-
-def _expand_case(case: Any, folder: Path) -> dict[str, Any]:
-    from gridbid.readers.matpower import read_case
-
-    market = read_case(case if isinstance(case, Mapping) else folder / Path(str(case)).expanduser())
-    return {"bidding": {"form": "curve_markup"}, **market}
 
 
 def _plain(value: Any, folder: Path, key: object = None) -> Any:
