@@ -62,10 +62,12 @@ def test_seeds_in_different_equilibria_are_kept_apart():
     assert sorted(round(found["profits"]["G1"], -1) for found in equilibria) == [4000, 8000]
 
 
-def test_a_game_without_a_pure_equilibrium_is_reported_as_cycling():
-    outcomes = trained("pivotal", {"market.pricing": "pay_as_bid"}, seeds=4)["seeds"]
-    assert {(outcome["verdict"], outcome["equilibrium"]) for outcome in outcomes} == {("cycling", False)}
-    assert sum(outcome["price"] for outcome in outcomes) / 4 == pytest.approx(220 / 3, rel=0.1)
+@pytest.mark.parametrize("load", [120, 150])
+def test_a_game_without_a_pure_equilibrium_cycles_about_the_mixed_one(load):
+    """Each firm can always earn 80 on the load that the other cannot serve, and in the mixed equilibrium it does."""
+    (outcome,) = trained("pivotal", {"market.pricing": "pay_as_bid", "market.demand.0.load": load})["seeds"]
+    assert (outcome["verdict"], outcome["equilibrium"]) == ("cycling", False)
+    assert outcome["price"] == pytest.approx(20 + 2 * 80 * (load - 100) / load, rel=0.06)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ from gridbid.learning.update import ADAM
 
 SOFT_STEPS = 16
 WARM_UP = 0.02  # of a round, so that it does not begin by throwing away what the last one found
-FREE_EPISODES, FREE_SPREAD, FREE_RATE = 3000, 0.03, 3e-3
+# Free steps are large enough for a leap to arrive before undercutting drags it back; smaller ones stall a price cycle.
+FREE_EPISODES, FREE_SPREAD, FREE_RATE = 3000, 0.03, 2e-2
 WALL = 10  # pushes an output back into [-1, 1], where it has a gradient
 
 
