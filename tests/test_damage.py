@@ -1,7 +1,6 @@
 """Damaged and oversized input gives an answer that the file supports, or a clean error."""
 
 import contextlib
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -155,6 +154,7 @@ def listed(entry, count):
     return "[" + ", ".join(entry.replace("#", str(number + 1)) for number in range(count)) + "]"
 
 
+CAPPED = "import resource as r, gridbid.cli; r.setrlimit(r.RLIMIT_AS, (2**32, 2**32)); gridbid.cli.main()"
 ALIASES = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
     f"a{n + 1}: &a{n + 1} {listed(f'*a{n}', 9)}\n" for n in range(12)
 )
@@ -195,8 +195,7 @@ def test_input_past_a_limit_is_refused_within_4_gb(name, text, more, message):
         Path(name).write_text(text)
     verb, study = "compare" if "--vary" in more else "train", name if name.endswith("yaml") else "five-units"
     done = subprocess.run(
-        [sys.executable, "-m", "gridbid", verb, study, *more],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30,) * 2),
+        [sys.executable, "-c", CAPPED, verb, study, *more],
         capture_output=True,
         text=True,
     )

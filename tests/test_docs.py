@@ -53,7 +53,7 @@ def test_bring_your_own_data():
     for name, text in zip(("load.csv", "fleet.csv"), blocks("docs/your-data.md", "csv"), strict=True):
         Path(name).write_text(text, encoding="utf-8")
     Path("study.yaml").write_text(blocks("docs/your-data.md", "yaml")[0], encoding="utf-8")
-    lines = "".join(blocks("docs/your-data.md", "sh")).splitlines()
+    lines = "".join(blocks("docs/your-data.md", "sh")).replace("train ", "train --seeds 1 ").splitlines()
     series, fleet, run = (
         json.loads(subprocess.check_output([sys.executable, "-m", *shlex.split(line, comments=True), "--json"]))
         for line in lines

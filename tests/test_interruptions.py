@@ -28,11 +28,8 @@ def started(*more):
     command = ["train", "five-units-ddpg", "--out", "run", "--seeds", "1", "--no-report", "--checkpoint-seconds", "0.1"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     # A test runner in the background ignores Ctrl-C, and its children would inherit that.
-    return subprocess.Popen(
-        [sys.executable, "-m", "gridbid", *command, *SETS, *more],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        **quiet,
-    )
+    heeding = "import signal as s, gridbid.cli; s.signal(s.SIGINT, s.default_int_handler); gridbid.cli.main()"
+    return subprocess.Popen([sys.executable, "-c", heeding, *command, *SETS, *more], **quiet)
 
 
 def wait_for_a_new(path, process):

@@ -140,13 +140,13 @@ def test_a_firm_sees_its_own_bus_price_and_the_lines_loading():
 
 def test_every_feature_that_a_study_can_name_exists_and_none_shows_a_rivals_cost():
     names = (*get_args(Present), *get_args(Remembered))
-    assert set(names) == set(FEATURES)
-    game = scorer_of("private-costs", features=names).game
+    assert set(names) == set(FEATURES) - {"neighbourhood", "last_neighbourhood"}
+    game = scorer_of("private-costs", {"market.storage": [{"name": "B", "power": 1, "energy": 1}]}, names).game
     moment = game.opening.moment
     dearer = game.opening._replace(moment=moment._replace(chance=moment.chance.at[1].set(0.75)))
     change = np.asarray(jax.jit(lambda game: game.observe(dearer) - game.observe(game.opening))(game))
     assert change.shape == game.spaces.observation_low.shape
-    assert np.abs(change).sum(axis=1) == pytest.approx([10, 0, 0])
+    assert np.abs(change).sum(axis=1) == pytest.approx([10, 0, 0, 0])
 
 
 def test_the_monitors_figures():

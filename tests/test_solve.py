@@ -1,8 +1,11 @@
 """`solve`, against closed forms and published equilibria."""
 
 import pytest
+from markets_in_process import fixed, scorer_of
 
 import gridbid
+from gridbid.analysis import gap
+from gridbid.analysis.budget import limited_to
 
 
 @pytest.mark.parametrize(
@@ -56,3 +59,10 @@ def test_a_mixed_equilibrium():
 def test_refusals(study, changes, words):
     with pytest.raises(gridbid.InputError, match=words):
         gridbid.solve(study, set=changes)
+
+
+def test_a_search_gives_up_when_its_work_is_spent():
+    scorer, bids = scorer_of("bertrand"), fixed([25, 35, 45])
+    with limited_to(1e-4), pytest.raises(gridbid.InputError, match="had not ended"):
+        scorer.score([bids], (0,), gap.FINAL)
+    assert scorer.score([bids], (0,), gap.FINAL).outcome["gains"]["G1"] == pytest.approx(800, rel=1e-4)

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from gridbid.analysis.books import Period
+from gridbid.analysis.budget import spend
 from gridbid.analysis.play import Strategy, take
 from gridbid.errors import ClearingError
 from gridbid.games.market.conditions import Moment
@@ -17,6 +18,7 @@ from gridbid.games.market.game import MarketGame, MarketState
 
 TRIALS = 16  # in one row of a compiled call
 CALL_NANOSECONDS = 1e6
+CALL_OVERHEAD = 2e5  # nanoseconds
 IMAGINED_AT_ONCE = 1024
 
 
@@ -90,6 +92,7 @@ def expected_payoffs(
         if world_count > 1:
             moments = moments._replace(chance=np.where(seen_by == own, worlds.true_chance[at], moments.chance))
         payoffs = np.asarray(_what_if(game, MarketState(moments, None, None), actions, own, trials[group, None]))
+        spend(CALL_OVERHEAD + rows_at_once * TRIALS * game.payoff_cost)
         real = part[-1] - first + 1
         starts = np.flatnonzero(np.diff(group[:real], prepend=-1))
         totals[group[starts]] += np.add.reduceat(payoffs[:real, 0], starts)

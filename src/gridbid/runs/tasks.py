@@ -7,6 +7,7 @@ import numpy as np
 
 from gridbid.analysis import gap
 from gridbid.analysis import solve as solver
+from gridbid.analysis.budget import limited_to
 from gridbid.analysis.collusion import judge_deviations
 from gridbid.analysis.impulse import impulse_responses
 from gridbid.analysis.outcome import Scorer
@@ -47,7 +48,8 @@ def clear(setting: Setting, bids: np.ndarray | None, with_gap: bool) -> Result:
 
 def solve(setting: Setting, seconds: float) -> Result:
     def task(scorer: Scorer) -> Result:
-        scored, competitive = solver.solve(scorer, seconds)
+        with limited_to(seconds):
+            scored, competitive = solver.solve(scorer, seconds)
         return Result(scored.outcome, period_table(scorer, scored, competitive))
 
     return with_scorer(setting, (), task)

@@ -24,10 +24,13 @@ from gridbid.errors import GridbidError, InputError
 IDLE_SECONDS = 300
 CACHE_BYTES = 2_000_000_000
 # The library fusions and the tree reductions that XLA prefers on a CPU slow small sums by 3 to 30 times.
-XLA_FLAGS = (
-    "--xla_cpu_multi_thread_eigen=false --xla_cpu_prefer_vector_width=512 "
-    "--xla_cpu_experimental_ynn_fusion_type= --xla_disable_hlo_passes=tree_reduction_rewriter"
-)
+XLA_OPTIONS: dict[str, Any] = {
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
+}
+XLA_FLAGS = " ".join(f"--{key}={str(value).lower()}" for key, value in XLA_OPTIONS.items())
 ONE_THREAD = dict.fromkeys(("NPROC", "PJRT_NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # Loky would take compiled programs and replay buffers for a leak, and restart a warm worker.
 OTHER_VARIABLES = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}

@@ -1,9 +1,9 @@
 """An arena played one period at a time, by the game's own compiled step."""
 
-import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import equinox as eqx
 import gymnasium
 import jax
 import jax.numpy as jnp
@@ -14,6 +14,9 @@ from gridbid.games.game import Game
 from gridbid.learning.loop import key_at
 from gridbid.outputs.adapters.arena import Arena
 from gridbid.runs.rooms import with_enough_room
+from gridbid.runs.workers import XLA_OPTIONS
+
+LARGE = 10_000  # values
 
 
 class Stepped(NamedTuple):
@@ -40,14 +43,18 @@ class Stepper:
     def _load(self, room: int) -> Game:
         with jax.enable_x64(True):
             game = self.arena.game(room)
-            # Flat lists are handed to a compiled call far faster than nested modules are.
-            self.leaves, structure = jax.tree.flatten(
-                jax.device_put((game, self.arena.rivals(game), self.arena.is_player))
+            # Every argument costs time at every call, so only large arrays are passed; the rest are compiled in.
+            whole = jax.device_put((game, self.arena.rivals(game), self.arena.is_player))
+            large, small = eqx.partition(whole, lambda leaf: leaf.size > LARGE)
+        self.room, (self.leaves, structure) = room, jax.tree.flatten(large)
+
+        def compiled(call: Callable) -> Callable:
+            return jax.jit(
+                lambda leaves, *rest: call(*eqx.combine(jax.tree.unflatten(structure, leaves), small), *rest),
+                compiler_options=XLA_OPTIONS,
             )
-        self.room, self._step, self._reset = (
-            room,
-            *(jax.jit(functools.partial(call, structure)) for call in (_step, _reset)),
-        )
+
+        self._step, self._reset = compiled(_step), compiled(_reset)
         if self.state is not None:
             self.state = self.state[0]._replace(basis=game.opening.basis), self.state[1]
         return game
@@ -86,16 +93,15 @@ class Stepper:
         return {name: self.arena.seen_by(name, observations) for name in self.arena.players}
 
 
-def _reset(structure: Any, leaves: list, last: Any, key_data: Any) -> tuple:
-    game = jax.tree.unflatten(structure, leaves)[0]
+def _reset(game: Game, rivals: Any, is_player: Any, last: Any, key_data: Any) -> tuple:
     key = key_at(key_data, jnp.array(0))
     state = game.reset(key) if last is None else game.restart(last, key)
     return (state, key_data), game.observe(state)
 
 
-def _step(structure: Any, leaves: list, carried: tuple, chosen: Any) -> tuple:
+def _step(game: Game, rivals: Any, is_player: Any, carried: tuple, chosen: Any) -> tuple:
     """Rewards, the two ends and the observations come back as one array, a row for each agent."""
-    (game, rivals, is_player), (state, key_data) = jax.tree.unflatten(structure, leaves), carried
+    state, key_data = carried
     actions = jnp.clip(chosen, game.spaces.action_low, game.spaces.action_high)
     if hasattr(game, "resting"):
         actions = jnp.where(is_player[:, None], actions, rivals(game, state))
