@@ -34,9 +34,9 @@ environments = {
     "`navigation`, 3 agents, PettingZoo": gridbid.parallel_env("navigation", set={"navigation.agents": 3}),
 }
 with contextlib.suppress(ImportError):
-    from mpe2 import simple_spread_v3
+    from mpe2 import simple_spread_v4
 
-    environments["mpe2 `simple_spread`, 3 agents"] = simple_spread_v3.parallel_env(continuous_actions=True)
+    environments["mpe2 `simple_spread`, 3 agents"] = simple_spread_v4.parallel_env(continuous_actions=True)
 print_header("Environment", "Steps a second")
 for name, env in environments.items():
     print_row(name, f"{rate(env):,.0f}")
