@@ -18,13 +18,13 @@ import jax
 import numpy as np
 
 from gridbid.errors import InputError
-from gridbid.games.market import network
-from gridbid.games.market.bidding import by_generator, make_auction, make_offers, variable_cost
-from gridbid.games.market.conditions import Moment, conditions
-from gridbid.games.market.grid import first_slots, most_slots
-from gridbid.games.market.offers import Offers
-from gridbid.readers.case_tables import read_tables
-from gridbid.runs.build import build_market
+from gridbid.market.build.market import build_market
+from gridbid.market.clearing import network
+from gridbid.market.clearing.grid import first_slots, most_slots
+from gridbid.market.conditions import Moment, conditions
+from gridbid.market.offers.auction import Offers
+from gridbid.market.offers.bidding import by_generator, make_auction, make_offers, variable_cost
+from gridbid.readers.matpower.case_tables import read_tables
 from gridbid.study.loading import load_study
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

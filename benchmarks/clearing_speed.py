@@ -13,9 +13,9 @@ import jax
 import numpy as np
 from cases import Oracle, package_folder, true_cost_auction, with_enough_slots
 
-from gridbid.games.market import network
-from gridbid.games.market.grid import Lines, Links
-from gridbid.runs.build import build_market
+from gridbid.market.build.market import build_market
+from gridbid.market.clearing import network
+from gridbid.market.clearing.grid import Lines, Links
 from gridbid.study.loading import load_study
 
 PGLIB = ["case5_pjm", "case30_ieee", "case118_ieee", "case118_ieee__api", "case300_ieee"]

@@ -9,7 +9,7 @@ from markets import large_fleet
 from timing import GRIDBID, print_header, print_row, timed
 
 import gridbid
-from gridbid.runs.portable import portable
+from gridbid.runs.folder.portable import portable
 from gridbid.study.loading import load_study
 
 parser = argparse.ArgumentParser(description=__doc__)

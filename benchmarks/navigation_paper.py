@@ -6,10 +6,10 @@ from pathlib import Path
 from timing import print_header, print_row
 
 import gridbid
-from gridbid.outputs.figures.bands import band
-from gridbid.outputs.figures.saving import save_figures
-from gridbid.outputs.figures.sheet import Sheet
-from gridbid.outputs.figures.style import COLOURS, paper_style
+from gridbid.reports.figures.bands import band
+from gridbid.reports.figures.saving import save_figures
+from gridbid.reports.figures.sheet import Sheet
+from gridbid.reports.figures.style import COLOURS, paper_style
 
 
 def published(reward, replay):

@@ -13,7 +13,7 @@ from markets import random_market
 from timing import print_header, print_row
 
 import gridbid
-from gridbid.runs.workers import Workers
+from gridbid.workers.processes import Workers
 
 
 def examine(number):

@@ -17,7 +17,7 @@ import pandas as pd
 from timing import GRIDBID, print_header, print_row, timed
 
 import gridbid
-from gridbid.runs.workers import stop_workers
+from gridbid.workers.processes import stop_workers
 
 # Each verb's arguments on the command line, and the same call in Python. Results go to `out`.
 VERBS = {

@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sparse
 from scipy.sparse.csgraph import connected_components
 
-from gridbid.games.market.grid import Lines, Links
-from gridbid.games.market.offers import Auction, Offers
+from gridbid.market.clearing.grid import Lines, Links
+from gridbid.market.offers.auction import Auction, Offers
 
 
 class Optimum(NamedTuple):

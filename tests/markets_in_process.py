@@ -3,10 +3,10 @@
 import jax
 import numpy as np
 
-from gridbid.analysis.outcome import Scorer, Tolerance
-from gridbid.analysis.play import Schedule, Strategy
-from gridbid.games.market.setup import make_game
-from gridbid.runs.build import build_market
+from gridbid.equilibrium.outcome import Scorer, Tolerance
+from gridbid.market.build.market import build_market
+from gridbid.market.setup import make_game
+from gridbid.scoring.play import Schedule, Strategy
 from gridbid.study.loading import load_study
 
 QUIET = {"progress": False, "report": False}

@@ -6,10 +6,10 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
-from gridbid.runs.dispatch import Entry, in_batches
 from gridbid.runs.plan import make_plan
-from gridbid.runs.workers import Workers
+from gridbid.runs.scheduler import Entry, in_batches
 from gridbid.study.loading import load_study
+from gridbid.workers.processes import Workers
 
 
 def test_batches_fit_the_memory():

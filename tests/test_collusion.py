@@ -6,10 +6,10 @@ import pytest
 from markets_in_process import QUIET, scorer_of
 
 import gridbid
-from gridbid.analysis.collusion import collusion_verdict, judge_deviations, profit_index
-from gridbid.analysis.impulse import impulse_responses
-from gridbid.analysis.play import Strategy
-from gridbid.learning.policy import Policy
+from gridbid.equilibrium.collusion.impulse import impulse_responses
+from gridbid.equilibrium.collusion.verdict import collusion_verdict, judge_deviations, profit_index
+from gridbid.learning.policies.policy import Policy
+from gridbid.scoring.play import Strategy
 
 NASH, CARTEL = 340 / 13, 380 / 7
 

@@ -9,11 +9,11 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
-from gridbid.analysis.comparison import compare
-from gridbid.analysis.statistics import interval, paired_difference
-from gridbid.games.market.setup import make_game
+from gridbid.equilibrium.seeds.comparison import compare
+from gridbid.equilibrium.seeds.statistics import interval, paired_difference
 from gridbid.learning.make import make_learner
-from gridbid.outputs.table_files import to_csv, to_latex, to_markdown
+from gridbid.market.setup import make_game
+from gridbid.reports.comparison.table_files import to_csv, to_latex, to_markdown
 from gridbid.runs.variants import make_variants
 
 VOLUME = "market.generators.*.contract.volume"

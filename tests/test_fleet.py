@@ -8,9 +8,9 @@ import pytest
 from markets_in_process import QUIET, scorer_of
 
 import gridbid
-from gridbid.analysis.play import Schedule, Strategy
-from gridbid.games.market.observation import what_varies
+from gridbid.market.observe.observation import what_varies
 from gridbid.runs.plan import make_plan
+from gridbid.scoring.play import Schedule, Strategy
 from gridbid.study.loading import load_study
 
 TABLE = "name,capacity,fuel,efficiency,emission_factor\nA,100,coal,0.4,0.3\nB,50.5,gas,0.5,0.2\nW,30,wind,,\n"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from markets_in_process import fixed, scorer_of
 
-from gridbid.analysis import gap
-from gridbid.analysis.play import Strategy
-from gridbid.learning.policy import Policy
+from gridbid.equilibrium.gap import deviations as gap
+from gridbid.learning.policies.policy import Policy
+from gridbid.scoring.play import Strategy
 
 
 def gap_of(scorer, strategy, effort=gap.BESIDE):

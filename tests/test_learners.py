@@ -6,10 +6,10 @@ import pytest
 from markets_in_process import QUIET, scorer_of
 
 import gridbid
-from gridbid.analysis.record import Record
-from gridbid.analysis.seeds import summarise
-from gridbid.analysis.verdict import diagnose, swings
+from gridbid.equilibrium.seeds.summary import summarise
+from gridbid.equilibrium.verdict import diagnose, swings
 from gridbid.learning.make import make_learner
+from gridbid.learning.record import Record
 from gridbid.study.loading import load_study
 
 NASH_PRICE = 580 / 13

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markets_in_process import first_round, fixed, scorer_of
 
-from gridbid.games.market.observation import FEATURES
+from gridbid.market.observe.observation import FEATURES
 from gridbid.study.learner import Present, Remembered
 
 

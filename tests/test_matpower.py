@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from gridbid.errors import InputError
-from gridbid.readers.case_tables import read_tables
-from gridbid.readers.matpower import read_case
+from gridbid.readers.matpower.case import read_case
+from gridbid.readers.matpower.case_tables import read_tables
 
 CASE = """\
 function mpc = tiny

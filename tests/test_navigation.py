@@ -7,7 +7,7 @@ from markets_in_process import QUIET
 
 import gridbid
 from gridbid.games.navigation import Field, NavigationGame
-from gridbid.learning.hindsight import relabelled
+from gridbid.learning.actor_critic.hindsight import relabelled
 from gridbid.learning.loop import advance, seeded_key
 from gridbid.learning.make import make_learner
 from gridbid.study.loading import load_study

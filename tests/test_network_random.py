@@ -6,9 +6,9 @@ import pytest
 from highs_oracle import Oracle, at_buses, declared_cost, relief_sizes
 from scipy.optimize import nnls
 
-from gridbid.games.market import network, one_node
-from gridbid.games.market.grid import Lines, Links, make_grid
-from gridbid.games.market.offers import Auction, Offers
+from gridbid.market.clearing import network, one_node
+from gridbid.market.clearing.grid import Lines, Links, make_grid
+from gridbid.market.offers.auction import Auction, Offers
 
 BUSES, LINES, SEGMENTS, SLOTS = 9, 13, 12, 9
 EVERY_BUS = np.arange(BUSES)

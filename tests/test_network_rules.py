@@ -9,9 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gridbid.errors import InputError
-from gridbid.games.market import network
-from gridbid.games.market.grid import Lines, Links, make_grid, most_slots
-from gridbid.games.market.offers import Auction, Offers
+from gridbid.market.clearing import network
+from gridbid.market.clearing.grid import Lines, Links, make_grid, most_slots
+from gridbid.market.offers.auction import Auction, Offers
 
 NO_LINKS = Links(*np.zeros((6, 0)))
 clear = jax.jit(network.clear)
@@ -133,5 +133,5 @@ def test_a_singular_network_is_refused(reactance):
 
 
 def test_reading_a_case_and_making_a_grid_need_no_jax():
-    code = "import sys, gridbid.games.market.grid, gridbid.readers.matpower; sys.exit('jax' in sys.modules)"
+    code = "import sys, gridbid.market.clearing.grid, gridbid.readers.matpower.case; sys.exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,9 +7,9 @@ from highs_oracle import Oracle
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gridbid.games.market import one_node
-from gridbid.games.market.grid import Lines, Links
-from gridbid.games.market.offers import Auction, Offers
+from gridbid.market.clearing import one_node
+from gridbid.market.clearing.grid import Lines, Links
+from gridbid.market.offers.auction import Auction, Offers
 
 CAP, FLOOR = 500.0, -100.0
 _clear = jax.jit(one_node.clear)

@@ -10,7 +10,7 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
-from gridbid.outputs import export
+from gridbid.exports import onnx_files as export
 
 LOADS = {"market.demand.0.load": [80, 160, 280], "learner.episodes": 1000}
 BRIEF = {"learner.episodes": 50, "learner.hidden": [8, 8]}

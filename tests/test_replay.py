@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from gridbid.learning.priorities import Priorities, importance_weights
-from gridbid.learning.replay import Replay
+from gridbid.learning.actor_critic.priorities import Priorities, importance_weights
+from gridbid.learning.actor_critic.replay import Replay
 
 LIKE = np.zeros(())
 EVEN = (np.arange(100_000) + 0.5) / 100_000

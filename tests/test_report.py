@@ -16,16 +16,16 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import gridbid
-from gridbid.analysis.seeds import summarise
-from gridbid.outputs.cautions import cautions
-from gridbid.outputs.figures.network import bus_prices_plate, network_plate
-from gridbid.outputs.figures.training import training_plates
-from gridbid.outputs.findings import lead_findings
-from gridbid.outputs.market_tables import causes_table, congestion_table
-from gridbid.outputs.market_view import MarketView
-from gridbid.outputs.page import to_html
-from gridbid.outputs.report import market_page, write_report
-from gridbid.runs.results import Run
+from gridbid.equilibrium.seeds.summary import summarise
+from gridbid.reports.figures.network import bus_prices_plate, network_plate
+from gridbid.reports.figures.training import training_plates
+from gridbid.reports.market.cautions import cautions
+from gridbid.reports.market.findings import lead_findings
+from gridbid.reports.market.tables import causes_table, congestion_table
+from gridbid.reports.market.view import MarketView
+from gridbid.reports.page import to_html
+from gridbid.reports.pages import market_page, write_report
+from gridbid.runs.folder.results import Run
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 NAMES = ["<script>", "$x_1$", "_G1", "=1+1", "../", "华能一号"]
@@ -107,7 +107,7 @@ def test_figures_show_every_name_as_written_and_clip_no_text(altered):
 
 
 def test_the_report_loads_neither_jax_nor_pyplot():
-    code = "import sys, gridbid.outputs.report; print({'jax', 'scipy', 'matplotlib.pyplot'} & set(sys.modules))"
+    code = "import sys, gridbid.report.pages; print({'jax', 'scipy', 'matplotlib.pyplot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

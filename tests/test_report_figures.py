@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridbid.outputs.figures.bands import band
-from gridbid.outputs.figures.graph_layout import bus_places, island_heads
-from gridbid.outputs.figures.lettering import inches, shortened
-from gridbid.outputs.figures.load_levels import by_level
-from gridbid.outputs.figures.merit_order import offer_curve
-from gridbid.outputs.figures.sheet import PlainNumbers
+from gridbid.reports.figures.bands import band
+from gridbid.reports.figures.graph_layout import bus_places, island_heads
+from gridbid.reports.figures.lettering import inches, shortened
+from gridbid.reports.figures.load_levels import by_level
+from gridbid.reports.figures.merit_order import offer_curve
+from gridbid.reports.figures.sheet import PlainNumbers
 
 
 def test_a_seed_that_stops_early_keeps_its_last_value_in_the_band():

@@ -14,8 +14,8 @@ from markets_in_process import QUIET
 
 import gridbid
 from gridbid.runs.plan import make_plan
-from gridbid.runs.workers import Workers
 from gridbid.study.loading import load_study
+from gridbid.workers.processes import Workers
 
 SMALL = {
     "learner.episodes": 300,

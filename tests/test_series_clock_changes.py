@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_series_layouts import assert_series, read
 
-from gridbid.readers.series import read_series
+from gridbid.readers.time.series import read_series
 
 BERLIN = {"timezone": "europe/berlin"}
 

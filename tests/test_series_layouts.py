@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridbid.readers.series import read_series
+from gridbid.readers.time.series import read_series
 
 NAN = float("nan")
 

@@ -5,7 +5,7 @@ import pytest
 from test_series_layouts import NAN, assert_series
 
 from gridbid.errors import InputError
-from gridbid.readers.series import read_series
+from gridbid.readers.time.series import read_series
 
 START = "2024-03-13T00:00:00"
 

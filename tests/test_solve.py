@@ -4,8 +4,8 @@ import pytest
 from markets_in_process import fixed, scorer_of
 
 import gridbid
-from gridbid.analysis import gap
-from gridbid.analysis.budget import limited_to
+from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.budget import limited_to
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from markets_in_process import QUIET, first_round, fixed, scorer_of
 
 import gridbid
-from gridbid.analysis import gap
+from gridbid.equilibrium.gap import deviations as gap
 
 # The fringe's marginal cost is its output, so selling q MW fetches 100 - q. Half of the unit earns most: 50 x 50.
 DOMINANT = {

@@ -8,8 +8,8 @@ import pytest
 from markets_in_process import QUIET, scorer_of
 
 import gridbid
-from gridbid.analysis import gap
-from gridbid.analysis.play import Schedule, Strategy
+from gridbid.equilibrium.gap import deviations as gap
+from gridbid.scoring.play import Schedule, Strategy
 
 STORE = {"name": "B", "power": 10, "energy": 15, "charge_efficiency": 0.9, "discharge_efficiency": 0.8}
 

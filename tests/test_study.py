@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gridbid
-from gridbid.runs.build import build_market
+from gridbid.market.build.market import build_market
 from gridbid.runs.plan import make_plan
 from gridbid.study.loading import load_study
 

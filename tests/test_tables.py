@@ -7,10 +7,10 @@ import openpyxl
 import pytest
 
 from gridbid.errors import InputError
-from gridbid.readers import files
-from gridbid.readers.numbers import read_numbers
-from gridbid.readers.series import read_series
-from gridbid.readers.tables import read_table
+from gridbid.readers.tables import files
+from gridbid.readers.tables.numbers import read_numbers
+from gridbid.readers.tables.table import read_table
+from gridbid.readers.time.series import read_series
 
 FLEET = "name,capacity,cost\nG1,1200,18.5\nG2,50,20\n"
 

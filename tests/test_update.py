@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from gridbid.games.game import Spaces
-from gridbid.learning.normaliser import Normaliser
-from gridbid.learning.replay import Transition
-from gridbid.learning.rollout import Exploration
-from gridbid.learning.teams import Teams
-from gridbid.learning.update import Batch, Update
+from gridbid.learning.actor_critic.normaliser import Normaliser
+from gridbid.learning.actor_critic.replay import Transition
+from gridbid.learning.actor_critic.rollout import Exploration
+from gridbid.learning.actor_critic.teams import Teams
+from gridbid.learning.actor_critic.update import Batch, Update
 
 BATCH, FEATURES, DISCOUNT = 16, 3, 0.9
 ACTOR_RATE, CRITIC_RATE, SOFT, CLIP = 1e-2, 3e-2, 0.1, 0.05

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gridbid.api.policies import export, gym_env, nash_gap, parallel_env
     from gridbid.api.training import collusion, compare, evaluate, train
     from gridbid.games.game import Game, GoalGame, Spaces, Step
-    from gridbid.runs.results import Comparison, Fleet, Outcome, Run
+    from gridbid.runs.folder.results import Comparison, Fleet, Outcome, Run
 
 __all__ = [
     "ClearingError",
@@ -44,7 +44,7 @@ __all__ = [
     "train",
 ]
 # Searched in turn, so that a name loads little that it does not need. Only the last needs JAX.
-_HOMES = ("runs.results", "api.files", "api.markets", "api.policies", "api.training", "games.game")
+_HOMES = ("runs.folder.results", "api.files", "api.markets", "api.policies", "api.training", "games.game")
 
 
 def __getattr__(name: str) -> Any:

@@ -36,11 +36,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing 
 
 def _show(as_json: bool, data: dict[str, Any], for_people: Callable[[Any], None]) -> None:
     if as_json:
-        from gridbid.runs.folder import to_json
+        from gridbid.runs.folder.files import to_json
 
         print(to_json(data))
     else:
-        from gridbid.outputs import terminal
+        from gridbid.reports import terminal
 
         for_people(terminal)
 
@@ -260,5 +260,5 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
-        if workers := sys.modules.get("gridbid.runs.workers"):
+        if workers := sys.modules.get("gridbid.workers.processes"):
             workers.stop_workers()

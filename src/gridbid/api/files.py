@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridbid.errors import InputError, suggest
-from gridbid.runs import folder as files
-from gridbid.runs.results import Comparison, Run
+from gridbid.runs.folder import files
+from gridbid.runs.folder.results import Comparison, Run
 from gridbid.study.loading import BUILT_IN
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from gridbid.readers.series import TimeSeries
+    from gridbid.readers.time.series import TimeSeries
 
 PathLike = str | os.PathLike
 
@@ -54,7 +54,7 @@ def trained_run(run: Run | PathLike) -> Run:
 def report(run: Run | Comparison | PathLike) -> Path:
     """Draw the report and figures again."""
     opened = run if isinstance(run, Run | Comparison) else open_run(run)
-    from gridbid.outputs.report import write_report
+    from gridbid.reports.pages import write_report
 
     with files.writing(opened.folder):
         return write_report(opened)
@@ -62,14 +62,14 @@ def report(run: Run | Comparison | PathLike) -> Path:
 
 def figures(run: Run | Comparison | PathLike) -> dict[str, "Figure"]:
     """The report's figures, by name, to restyle or show in a notebook."""
-    from gridbid.outputs.report import page_of
+    from gridbid.reports.pages import page_of
 
     return page_of(run if isinstance(run, Run | Comparison) else open_run(run)).figures
 
 
 def series(source: Any, *, column: str | Sequence[str] = (), **options: Any) -> "TimeSeries":
     """Read a time series as a study would. The options are those of a series in a study file."""
-    from gridbid.readers.series import read_series
+    from gridbid.readers.time.series import read_series
 
     source = Path(source).expanduser() if isinstance(source, str | os.PathLike) else source
     return read_series(source, column=[column] if isinstance(column, str) else column, **options)

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gridbid.errors import InputError
-from gridbid.runs.build import build_market
-from gridbid.runs.fixed_bids import in_slots
-from gridbid.runs.fleet_list import fleet_list
-from gridbid.runs.jobs import Setting
-from gridbid.runs.results import Fleet, Outcome
+from gridbid.market.build.fleet_list import fleet_list
+from gridbid.market.build.given_bids import in_slots
+from gridbid.market.build.market import build_market
+from gridbid.runs.folder.results import Fleet, Outcome
 from gridbid.runs.solving import SOLVE_SECONDS, solvable
-from gridbid.runs.workers import run_once
 from gridbid.study.fleet_table import FleetNotes
 from gridbid.study.loading import Overrides, Source, load_market_study
 from gridbid.study.quantities import is_table
+from gridbid.workers.jobs import Setting
+from gridbid.workers.processes import run_once
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
 

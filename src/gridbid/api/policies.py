@@ -7,27 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 from gridbid.api.files import PathLike, trained_run
 from gridbid.errors import InputError
-from gridbid.runs.results import Outcome, Run
-from gridbid.runs.workers import run_once
+from gridbid.runs.folder.results import Outcome, Run
 from gridbid.study.loading import Overrides, Source, load_market_study, load_study
+from gridbid.workers.processes import run_once
 
 if TYPE_CHECKING:
-    from gridbid.outputs.adapters.arena import Rivals
-    from gridbid.outputs.adapters.environments import OneAgentGame, ParallelGame
+    from gridbid.envs.arena import Rivals
+    from gridbid.envs.environments import OneAgentGame, ParallelGame
 
 
 def export(run: Run | PathLike, out: PathLike, *, seed: int = 0) -> dict[str, Any]:
     """Write an ONNX file for each agent of one seed. Returns the `files` by agent, and the `largest_error` found."""
     opened = trained_run(run)
     with _needing("onnx"):
-        from gridbid.outputs.export import export_policies
+        from gridbid.exports.onnx_files import export_policies
     return export_policies(opened, seed, run_once("specimens", opened.policy(seed)), Path(out).expanduser())
 
 
 def parallel_env(study: Source, *, set: Overrides = None) -> "ParallelGame":
     """The study as a PettingZoo ParallelEnv, with observations, actions and rewards in their own units."""
     with _needing("envs"):
-        from gridbid.outputs.adapters.environments import Arena, ParallelGame
+        from gridbid.envs.environments import Arena, ParallelGame
     return ParallelGame(Arena(load_study(study, set), None))
 
 
@@ -36,7 +36,7 @@ def gym_env(
 ) -> "OneAgentGame":
     """One firm as a Gymnasium Env. Its `rivals` are "truthful", fixed bids by generator, or a trained run."""
     with _needing("envs"):
-        from gridbid.outputs.adapters.environments import Arena, OneAgentGame
+        from gridbid.envs.environments import Arena, OneAgentGame
     return OneAgentGame(Arena(load_study(study, set), [firm], rivals, rival_seed))
 
 
@@ -52,8 +52,8 @@ def nash_gap(
 
     Each takes an observation as `gym_env` gives it, and returns the firm's bids. Firms without one follow `rivals`.
     """
-    from gridbid.outputs.adapters.arena import Arena
-    from gridbid.outputs.adapters.own_policy import score_own
+    from gridbid.envs.arena import Arena
+    from gridbid.envs.own_policy import score_own
 
     if not all(map(callable, policies.values() if isinstance(policies, Mapping) else [policies])):
         raise InputError("`policies` should be a function from an observation to bids, or one such for each firm.")

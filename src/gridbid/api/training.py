@@ -9,19 +9,19 @@ from typing import Any
 from gridbid.api.files import PathLike, trained_run
 from gridbid.api.files import report as write_report
 from gridbid.errors import GridbidError, InputError
-from gridbid.outputs.comparison_tables import write_tables
-from gridbid.outputs.progress import progress_bar
+from gridbid.reports.comparison.tables import write_tables
+from gridbid.reports.progress import progress_bar
 from gridbid.runs import collusion as collusion_test
-from gridbid.runs import folder as files
-from gridbid.runs.cluster import Cluster
-from gridbid.runs.dispatch import Progress
 from gridbid.runs.evaluation import evaluation_plan
+from gridbid.runs.folder import files
+from gridbid.runs.folder.results import Comparison, Run, resume_hint
 from gridbid.runs.plan import Plan, make_plan
-from gridbid.runs.results import Comparison, Run, resume_hint
-from gridbid.runs.study_run import Order, Pace, default_folder, seed_count, train_runs
+from gridbid.runs.scheduler import Progress
+from gridbid.runs.training import Order, Pace, default_folder, seed_count, train_runs
 from gridbid.runs.variants import Vary, make_variants, train_variants
-from gridbid.runs.workers import Executor, Workers, run_once
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
+from gridbid.workers.cluster import Cluster
+from gridbid.workers.processes import Executor, Workers, run_once
 
 COMPARED_SEEDS = 8
 
@@ -151,8 +151,8 @@ def collusion(
     progress: bool = True,
 ) -> dict[str, Any]:
     """Test a run for tacit collusion, and write the findings and a report to its collusion/ folder."""
-    from gridbid.outputs.collusion_report import collusion_page
-    from gridbid.outputs.page import write_page
+    from gridbid.reports.collusion import collusion_page
+    from gridbid.reports.page import write_page
 
     opened = trained_run(run)
     study = collusion_test.study_of(opened)

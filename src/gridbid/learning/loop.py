@@ -12,7 +12,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from gridbid.games.game import Game
-from gridbid.learning.policy import Policy
+from gridbid.learning.policies.policy import Policy
 
 
 class Log(NamedTuple):

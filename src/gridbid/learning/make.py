@@ -4,14 +4,14 @@ import jax
 import numpy as np
 
 from gridbid.games.game import Game, WhatIfGame
-from gridbid.learning.actor_critic import ActorCritic
+from gridbid.learning.actor_critic.learner import ActorCritic
+from gridbid.learning.actor_critic.rollout import Exploration
+from gridbid.learning.actor_critic.teams import Teams
+from gridbid.learning.actor_critic.update import Update
 from gridbid.learning.loop import Learner
-from gridbid.learning.rollout import Exploration
 from gridbid.learning.tabular import QLearning, RothErev
-from gridbid.learning.teams import Teams
-from gridbid.learning.trials import FAR, PAIRS
-from gridbid.learning.update import Update
-from gridbid.learning.what_if import WhatIf
+from gridbid.learning.what_if.learner import WhatIf
+from gridbid.learning.what_if.trials import FAR, PAIRS
 from gridbid.study.learner import (
     ActorCriticSettings,
     LearnerSettings,

@@ -13,7 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from gridbid.games.chance import uniform
 from gridbid.games.game import Game
 from gridbid.learning.loop import Learner, Log, first_state
-from gridbid.learning.policy import TablePolicy, in_own_units
+from gridbid.learning.policies.policy import TablePolicy, in_own_units
 
 Row = Float[Array, "agent slot level"]
 

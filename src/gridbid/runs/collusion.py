@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from gridbid.analysis.collusion import MEANINGS, collusion_verdict, profit_index
-from gridbid.analysis.statistics import interval
+from gridbid.equilibrium.collusion.verdict import MEANINGS, collusion_verdict, profit_index
+from gridbid.equilibrium.seeds.statistics import interval
 from gridbid.errors import InputError
-from gridbid.runs.dispatch import Progress
+from gridbid.runs.folder.results import Run
 from gridbid.runs.plan import make_plan
-from gridbid.runs.results import Run
+from gridbid.runs.scheduler import Progress
 from gridbid.runs.solving import SOLVE_SECONDS, Benchmarks
-from gridbid.runs.study_run import Order, train_runs
-from gridbid.runs.workers import Executor
+from gridbid.runs.training import Order, train_runs
 from gridbid.study.loading import load_market_study
 from gridbid.study.study import Study
+from gridbid.workers.processes import Executor
 
 FOLDER = "collusion"
 

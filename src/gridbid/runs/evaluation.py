@@ -3,12 +3,12 @@
 from typing import Any
 
 from gridbid.errors import InputError
-from gridbid.runs.jobs import Setting, Start
+from gridbid.runs.folder.results import Run
 from gridbid.runs.limits import check_observation
 from gridbid.runs.plan import Plan, make_plan
-from gridbid.runs.results import Run
 from gridbid.runs.variants import plain_value
 from gridbid.study.loading import Overrides, as_changes, load_study
+from gridbid.workers.jobs import Setting, Start
 
 KEPT = (
     "price",

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.games.inputs import GRAPH_SIZE
-from gridbid.games.market.model import MarketModel
+from gridbid.market.model import MarketModel
 from gridbid.study.learner import ActorCriticSettings, WhatIfSettings
 from gridbid.study.study import GameStudy, NavigationStudy, Study
 
@@ -53,7 +53,7 @@ def check_trainable(study: Study, model: MarketModel) -> float:
     needed = _bytes(learner, agents, most, features, model.rules.periods)
     if model.market.stores is not None and isinstance(learner, WhatIfSettings):
         # An update plays whole episodes, and each trial holds an offer for every piece.
-        needed += 8 * 4 * model.rules.periods * agents * (20 * len(model.market.pieces.lot) + 1000)
+        needed += 8 * 4 * model.rules.periods * agents * (20 * len(model.market.pieces.block) + 1000)
     return _within_memory(study.source, needed)
 
 

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridbid.games.market.model import MarketModel
-from gridbid.runs.build import build_market
-from gridbid.runs.hold_out import held_out_periods
-from gridbid.runs.jobs import SeedJob, Setting, Start
+from gridbid.market.build.hold_out import held_out_periods
+from gridbid.market.build.market import build_market
+from gridbid.market.model import MarketModel
 from gridbid.runs.limits import check_observation, check_team_trainable, check_trainable
-from gridbid.runs.starts import read_starts
+from gridbid.runs.warm_starts import read_starts
 from gridbid.study.study import AnyStudy, NavigationStudy, Study
+from gridbid.workers.jobs import SeedJob, Setting, Start
 
 MANY_FIRMS = 20
 
@@ -74,7 +74,7 @@ def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
             "bus": names.buses[fleet.bus[index]],
             "unresponsive": bool(fleet.strategic[index] and not fleet.responsive[index]),
             "capacity": float(fleet.capacity[index]),
-            "bid_range": [float(end[fleet.firm[index], market.lots.slot[index]]) for end in (slots.low, slots.high)]
+            "bid_range": [float(end[fleet.firm[index], market.blocks.slot[index]]) for end in (slots.low, slots.high)]
             if fleet.strategic[index]
             else None,
         }

@@ -4,11 +4,11 @@ from concurrent.futures import Future
 from typing import Any
 
 from gridbid.errors import GridbidError, InputError
-from gridbid.games.market.model import MarketModel
-from gridbid.runs.jobs import Setting
-from gridbid.runs.sampling import as_sample
-from gridbid.runs.workers import Executor
+from gridbid.market.build.sampling import as_sample
+from gridbid.market.model import MarketModel
 from gridbid.study.study import Study
+from gridbid.workers.jobs import Setting
+from gridbid.workers.processes import Executor
 
 SOLVE_SECONDS = 600.0
 BENCHMARK_SECONDS = 10.0

@@ -1,149 +1,113 @@
-"""One seed's training: blocks of compiled episodes, with evaluations between them. It can stop after any block."""
+"""Training seeds into run folders. Only this process writes; workers need no disk."""
 
 import contextlib
-import io
-import json
-import zipfile
-from collections.abc import Iterator
-from typing import Any
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import jax
-import numpy as np
+from gridbid.equilibrium.seeds.summary import summarise
+from gridbid.errors import GridbidError, InputError
+from gridbid.runs.folder import files
+from gridbid.runs.folder.files import safe_name
+from gridbid.runs.plan import Plan
+from gridbid.runs.scheduler import MOST_BATCHED, Entry, Progress, in_batches, train_seeds
+from gridbid.runs.solving import Benchmarks
+from gridbid.study.study import Study
+from gridbid.workers.processes import Executor
 
-from gridbid.analysis.record import Judge, Record
-from gridbid.errors import ClearingError, InputError
-from gridbid.games.game import Game
-from gridbid.learning.loop import Learner, Log, advance, seeded_key
-from gridbid.learning.make import make_learner
-from gridbid.learning.policy import Policy
-from gridbid.study.learner import LearnerSettings
-
-BLOCK = 50  # episodes in a compiled call and a row of the log; every second row has an evaluation
-MOST_BLOCKS = 200  # in a round; beyond it blocks grow
-CHECKS = 10  # evaluations with a gap, in a round
-SNAPSHOTS = 24
-LAYOUT = 1  # of a checkpoint
+USUAL_SEEDS = 4
+MOST_SEEDS = 10_000
 
 
-class Training:
-    def __init__(self, game: Game, settings: LearnerSettings, judge: Judge, seed: int, room: int = 0) -> None:
-        self.game, self.judge, self.key, self.room = game, judge, seeded_key(seed), room
-        self.learner = make_learner(settings, game)
-        self.state = self.learner.start(game, np.random.default_rng(seed))
-        self.untrained = self._policy()
-        self.record = Record(self.untrained)
-        self.finished = False
+class Pace(NamedTuple):
+    batch: int | None = None  # seeds in one program; None is 1 on a CPU, and on a GPU as many as fit
+    seconds: float = 60  # between checkpoints
 
-    def take_over(self, policy: Policy, learns: np.ndarray) -> None:
-        self.learner, self.state = jax.device_put(self.learner.taking_over(self.state, policy, learns))
-        self.record = Record(self._policy())
-
-    @property
-    def updates(self) -> int:
-        return self.record.updates * self.learner.critic_count(self.game)
-
-    @property
-    def share_done(self) -> float:
-        """Each further round, which may not be needed, takes half of what is left."""
-        record = self.record
-        within = (record.episode - record.round_start) / max(int(self.learner.episodes) - record.round_start, 1)
-        return within if not self.learner.has_rounds else 1 - (2 - within) / 2 ** (len(record.distances) + 1)
-
-    def advance(self) -> None:
-        self.finish_block(*advance(self.learner, self.game, self.state, self.key, *self.next_block()))
-
-    @property
-    def _block(self) -> int:
-        return BLOCK * -(-(int(self.learner.episodes) - self.record.round_start) // (BLOCK * MOST_BLOCKS))
-
-    def next_block(self) -> tuple[int, int]:
-        return self.record.episode, min(self.record.episode + self._block, int(self.learner.episodes))
-
-    def finish_block(self, state: Any, log: Log) -> None:
-        record, end, block, (first, last) = self.record, int(self.learner.episodes), self._block, self.next_block()
-        if not record.rows:
-            record.rows.append({"episode": 0, **self.judge.evaluate(record.policy, with_gap=True)})
-        self.state, log, length = state, jax.tree.map(np.asarray, log), end - record.round_start
-        if log.failures:
-            raise ClearingError("The network did not clear.")
-        record.episode, record.updates = last, record.updates + int(log.updates)
-        row = {"episode": last, **self._logged(log, last - first)}
-        record.rows.append(row)
-
-        def passes(parts: int) -> bool:
-            return (last - record.round_start) * parts // length > (first - record.round_start) * parts // length
-
-        if (last - record.round_start) % (2 * block) == 0 or passes(CHECKS) or not np.isfinite(log.reward).all():
-            self._evaluate(row, with_gap=passes(CHECKS), ends_round=last == end)
-
-    def _logged(self, log: Log, episodes: int) -> dict[str, float]:
-        columns = {"reward": log.reward / episodes}
-        if log.updates:
-            columns |= {"q": log.q / log.updates, "critic_loss": log.critic_loss / log.updates}
-        agents = self.judge.agents
-        return {
-            f"{key}.{agent}": float(value) for key in columns for agent, value in zip(agents, columns[key], strict=True)
-        }
-
-    def _evaluate(self, row: dict[str, float], with_gap: bool, ends_round: bool) -> None:
-        record, policy = self.record, self._policy()
-        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(policy)):
-            record.non_finite = self.finished = True
-            return
-        before = next(earlier for earlier in reversed(record.rows[:-1]) if self.judge.evaluated(earlier))
-        row |= self.judge.evaluate(policy, with_gap)
-        self.state = self.learner.after_evaluation(self.state, self.judge.shift(before, row))
-        record.keep_snapshot(policy, SNAPSHOTS)
-        if not self.learner.has_rounds:
-            record.policy, self.finished = policy, ends_round
-        elif ends_round:
-            following = None if record.free else self._following(policy)
-            self.finished = following is None
-            if following is not None:
-                self.learner, record.round_start = jax.device_put(following), record.episode
-
-    def _following(self, policy: Policy) -> Learner | None:
-        self.record.end_round(policy, *self.judge.distance(policy))
-        if self.record.worth_another_round:
-            return self.learner.next_round()
-        free = self.learner.free_round() if self.record.is_far_off else None
-        self.record.free = free is not None
-        return free
-
-    def _policy(self) -> Policy:
-        """A copy, since the next block overwrites the state in place."""
-        return jax.device_put(jax.tree.map(np.array, self.learner.policy(self.game, self.state)))
-
-    def checkpoint(self) -> bytes:
-        arrays = jax.tree.leaves((self.learner, self.state, self.record.policy, self.record.snapshots))
-        notes = json.dumps({"layout": LAYOUT, "room": self.room, **self.record.notes()})
-        stored = io.BytesIO()
-        np.savez(stored, *arrays, notes=np.frombuffer(notes.encode(), np.uint8))
-        return stored.getvalue()
-
-    def restore(self, checkpoint: bytes) -> None:
-        """A checkpoint that does not fit this program is passed over, and the seed starts again."""
-        with _opened(checkpoint) as (notes, stored):
-            arrays: list[Any] = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
-        if notes.pop("layout") != LAYOUT:
-            return
-        del notes["room"]
-        snapshots = [self.untrained] * len(notes["snapshot_episodes"])
-        fresh, structure = jax.tree.flatten((self.learner, self.state, self.untrained, snapshots))
-        if [(leaf.shape, leaf.dtype) for leaf in fresh] == [(array.shape, array.dtype) for array in arrays]:
-            self.learner, self.state, policy, snapshots = jax.device_put(jax.tree.unflatten(structure, arrays))
-            self.record = Record(policy, snapshots, **notes)
+    @classmethod
+    def checked(cls, batch: int | None, seconds: float = 60) -> "Pace":
+        if (batch is not None and not 1 <= batch <= MOST_BATCHED) or not seconds > 0:
+            raise InputError(f"--batch should be from 1 to {MOST_BATCHED}, and --checkpoint-seconds above 0.")
+        return cls(batch, seconds)
 
 
-def room_of(checkpoint: bytes) -> int:
-    with _opened(checkpoint) as (notes, _):
-        return int(notes["room"])
+USUAL_PACE = Pace()
 
 
-@contextlib.contextmanager
-def _opened(checkpoint: bytes) -> Iterator[tuple[dict[str, Any], Any]]:
-    try:
-        with np.lib.npyio.NpzFile(io.BytesIO(checkpoint)) as stored:
-            yield json.loads(stored["notes"].tobytes()), stored
-    except (ValueError, KeyError, OSError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        raise InputError("its checkpoint is damaged. Delete it, and that seed starts again.") from None
+class Order(NamedTuple):
+    """One run to train."""
+
+    plan: Plan
+    folder: Path
+    seeds: int
+
+
+def default_folder(source: str) -> Path:
+    """Made at once, so that two runs started in the same second get one each."""
+    stem, number = f"{safe_name(Path(source).stem)}-{time.strftime('%Y%m%d-%H%M%S')}", 1
+    while True:
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir(parents=True)
+            return folder
+        except FileExistsError:
+            number += 1
+        except OSError as error:
+            raise InputError(f"{folder} cannot be made: {error.strerror}. Name a folder with --out.") from None
+
+
+def seed_count(folder: Path | None, asked: int | None) -> int:
+    """A run never loses a finished seed."""
+    if asked is not None and not 1 <= asked <= MOST_SEEDS:
+        raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {asked}.")
+    if folder is None or files.is_vacant(folder):
+        return asked or USUAL_SEEDS
+    finished = (int(path.name) + 1 for path in folder.glob("seeds/[0-9]*") if path.name.isdecimal())
+    return max(asked or files.read_manifest(folder).get("seeds", USUAL_SEEDS), *finished, 1)
+
+
+def train_runs(
+    orders: Sequence[Order], executor: Executor, progress: Progress, pace: Pace = USUAL_PACE
+) -> dict[Path, GridbidError]:
+    """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
+    with contextlib.ExitStack() as held:
+        device, benchmarks = executor.run("device"), {}
+        for plan, folder, seeds in orders:
+            held.enter_context(files.writing(folder))
+            files.start_run(folder, plan.study, plan.game, seeds, device)
+        waiting = [
+            Entry(folder, plan.job(seed, label=f"{folder}:{seed}", seconds=pace.seconds), plan.memory)
+            for plan, folder, seeds in orders
+            for seed in range(seeds)
+            if not files.seed_folder(folder, seed).exists()
+        ]
+        lacking = {entry.folder for entry in waiting}
+        unfinished = [o for o in orders if o.folder in lacking or not (o.folder / "summary.json").exists()]
+        for plan, folder, _ in unfinished:
+            (folder / "summary.json").unlink(missing_ok=True)
+            if isinstance(plan.study, Study):
+                benchmarks[folder] = Benchmarks(plan.study, plan.setting.model, executor)
+        failures = train_seeds(
+            executor, in_batches(waiting, pace.batch, device.memory), sum(order.seeds for order in orders), progress
+        )
+        for order in unfinished:
+            if order.folder not in failures:
+                _write_summary(order, benchmarks.get(order.folder))
+    return failures
+
+
+def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
+    import pandas as pd
+
+    folders = [files.seed_folder(order.folder, seed) for seed in range(order.seeds)]
+    logs = pd.concat({seed: files.read_csv(path / "training.csv") for seed, path in enumerate(folders)}, names=["seed"])
+    files.replace(order.folder / "training.csv", logs.droplevel(1).to_csv(float_format="%.9g"))
+    outcomes = [files.read_json(path / "outcome.json", "seed", "episodes") for path in folders]
+    summary: dict[str, Any] = {
+        "study": files.read_manifest(order.folder)["name"],
+        "algorithm": order.plan.study.learner.algorithm,
+    }
+    summary |= (
+        {"seeds": outcomes} if benchmarks is None else {**summarise(outcomes), "benchmarks": benchmarks.summary()}
+    )
+    files.replace(order.folder / "summary.json", files.to_json(summary))

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridbid.analysis.comparison import compare
+from gridbid.equilibrium.seeds.comparison import compare
 from gridbid.errors import GridbidError, InputError
-from gridbid.runs import folder as files
-from gridbid.runs.dispatch import Progress
+from gridbid.runs.folder import files
+from gridbid.runs.folder.portable import fingerprint, portable
 from gridbid.runs.plan import Plan, make_plan
-from gridbid.runs.portable import fingerprint, portable
-from gridbid.runs.study_run import Order, Pace, seed_count, train_runs
-from gridbid.runs.workers import Executor
+from gridbid.runs.scheduler import Progress
+from gridbid.runs.training import Order, Pace, seed_count, train_runs
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
 from gridbid.study.yaml_text import parse_yaml
+from gridbid.workers.processes import Executor
 
 MOST_VARIANTS = 500
 Vary = Mapping[str, Sequence[Any]] | Iterable[str] | None

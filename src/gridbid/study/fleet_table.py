@@ -52,8 +52,8 @@ def with_fleet_listed(raw: dict[str, Any], notes: FleetNotes) -> dict[str, Any]:
     given = raw["market"].get("generators") if isinstance(raw.get("market"), Mapping) else None
     if not isinstance(given, Mapping) or "file" not in given:
         return raw
-    from gridbid.readers.fleet import read_fleet
-    from gridbid.readers.tables import read_table
+    from gridbid.readers.fleet.table import read_fleet
+    from gridbid.readers.tables.table import read_table
 
     changes = {key: value for key, value in given.items() if key not in FleetTable.model_fields}
     try:

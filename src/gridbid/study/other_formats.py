@@ -9,7 +9,7 @@ from gridbid.study.yaml_text import read_yaml
 
 
 def expand_case(case: Any, folder: Path) -> dict[str, Any]:
-    from gridbid.readers.matpower import read_case
+    from gridbid.readers.matpower.case import read_case
 
     market = read_case(case if isinstance(case, Mapping) else folder / Path(str(case)).expanduser())
     return {"bidding": {"form": "curve_markup"}, **market}

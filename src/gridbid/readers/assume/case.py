@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from gridbid.errors import InputError, suggest
-from gridbid.readers.series import read_series
-from gridbid.readers.tables import Table, read_table
+from gridbid.readers.tables.table import Table, read_table
+from gridbid.readers.time.series import read_series
 
 TABLES = {
     "powerplant_units",

@@ -6,8 +6,8 @@ from typing import Any
 from gridbid.errors import InputError, suggest
 from gridbid.readers.assume.case import MECHANISMS, Case
 from gridbid.readers.assume.units import Row, bidders, rows
-from gridbid.readers.numbers import read_numbers
-from gridbid.readers.tables import Table
+from gridbid.readers.tables.numbers import read_numbers
+from gridbid.readers.tables.table import Table
 
 # ASSUME's defaults.
 DEMAND_PRICE, MINIMUM_BID_PRICE, MAX_BID_PRICE = 3000.0, -500.0, 100.0

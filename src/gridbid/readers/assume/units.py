@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridbid.errors import InputError
-from gridbid.readers.cells import NO_VALUE, text_of
-from gridbid.readers.numbers import read_numbers
-from gridbid.readers.tables import Table
+from gridbid.readers.tables.cells import NO_VALUE, text_of
+from gridbid.readers.tables.numbers import read_numbers
+from gridbid.readers.tables.table import Table
 
 # No clearing depends on these: min_power is not enforced, and the rest describe or belong to what is refused.
 HARMLESS = {

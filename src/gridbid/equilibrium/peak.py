@@ -1,0 +1,96 @@
+"""The peak period in detail, for the report."""
+
+from typing import Any
+
+import numpy as np
+
+from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.payoffs import Worlds, expected_payoffs
+from gridbid.equilibrium.gap.search import marked_grid
+from gridbid.equilibrium.outcome import Scored, Scorer
+from gridbid.equilibrium.tables import prices_paid
+from gridbid.market.game import MarketGame
+from gridbid.scoring.books import Period
+from gridbid.scoring.play import Strategy, take
+
+MOST_CURVES = 9
+CURVE_GRID = 161
+
+
+def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str, Any]:
+    """The offers of the peak period, and each firm's profit against its own bid there."""
+    game, names = scorer.game, scorer.names
+    books = scored.played.kept.books
+    # In a shortage no bid matters, so such a period is shown only if there is no other.
+    row = int(np.lexsort((-books.served, books.unserved > 0))[0])
+    peak = take(scored.played.kept, [row])
+    one = take(peak, 0)
+    sellers = [names.generators[index] for index in np.asarray(game.market.pieces.generator)]
+    offers = one.offers._asdict()
+    count, (cost, cost_slope) = len(sellers), _costs_by_step(scorer.game, one)
+    shown = np.flatnonzero(~game.market.is_store(count))
+
+    worlds = Worlds.known(peak.moment, peak.actions)
+    if gap.hides_something(game):
+        worlds = Worlds.imagined(game, strategy, peak, gap.world_count(game, gap.BESIDE), np.random.default_rng(0))
+    profits, setting = (
+        scorer.by_firm(values)[: len(one.actions)] for values in (one.books.spot_profit, one.books.sets_price)
+    )
+    others = np.array(names.firms[: len(profits)]) != scored.outcome["worst_firm"]
+    agents = np.lexsort((-profits, -setting, others))
+    agents = np.sort(agents[np.isin(agents, np.asarray(game.market.fleet.firm)[scorer.bidders])][:MOST_CURVES])
+    return {
+        "step": int(scored.played.kept_at[row]),
+        "period": int(one.moment.period),
+        "load": float(one.books.load),
+        "served": float(one.books.served),
+        "from_storage": float(one.books.dispatch[game.market.store_rows].sum()),
+        "price": float(prices_paid(one.books)),
+        "sellers": {
+            "generator": [sellers[index] for index in shown],
+            **{key: values[shown].tolist() for key, values in offers.items()},
+            "cost": cost[shown].tolist(),
+            "cost_slope": cost_slope[shown].tolist(),
+        },
+        "buyers": {key: values[count:].tolist() for key, values in offers.items()},
+        "profit_curves": _profit_curves(scorer, peak, worlds, agents) if len(agents) else [],
+    }
+
+
+def _costs_by_step(game: MarketGame, period: Period) -> tuple[np.ndarray, np.ndarray]:
+    """A generator's cheapest step is drawn with its cheapest MW."""
+    (cost, slope), (_, high, price, _), owner = (
+        period.marginal_cost,
+        period.offers,
+        np.asarray(game.market.pieces.generator),
+    )
+    if game.market.pieces.share is None:
+        return cost, slope
+    count, share = len(owner), np.asarray(game.market.pieces.share)
+    order = np.lexsort((price[:count], owner))
+    rank = np.empty(count)
+    rank[order] = np.arange(count) - np.searchsorted(owner[order], owner[order])
+    return cost + slope * share * high[:count] * rank, slope * share
+
+
+def _profit_curves(scorer: Scorer, peak: Period, worlds: Worlds, agents: np.ndarray) -> list[dict[str, Any]]:
+    game, names = scorer.game, scorer.names
+    cases = gap.make_cases(game, peak, 0 * agents, agents)
+    # A firm with several units moves the bid of its largest.
+    generator = np.asarray(game.market.blocks.generator)[np.asarray(game.market.slots.block)[agents]]
+    slot = np.where(cases.mask, np.asarray(game.market.fleet.capacity)[generator], -1).argmax(axis=1)
+    bids = marked_grid(cases, slot, CURVE_GRID)
+    moved = np.arange(cases.bids.shape[1]) == slot[:, None, None]
+    trials = np.concatenate([cases.bids[:, None], np.where(moved, bids[..., None], cases.bids[:, None])], axis=1)
+    payoffs = expected_payoffs(game, worlds, 0 * agents, agents, trials)
+    return [
+        {
+            "firm": names.firms[agent],
+            "generator": names.generators[generator[case, slot[case]]],
+            "bids": bids[case].tolist(),
+            "profits": payoffs[case, 1:].tolist(),
+            "learned_bid": float(cases.bids[case, slot[case]]),
+            "learned_profit": float(payoffs[case, 0]),
+        }
+        for case, agent in enumerate(agents)
+    ]

@@ -1,0 +1,77 @@
+"""Mixed equilibria, as the average of no-regret play (optimistic Hedge) on a grid of bids."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.payoffs import Worlds, even_points, expected_payoffs
+from gridbid.equilibrium.solve.periods import Stages
+from gridbid.market.game import MarketGame
+from gridbid.scoring.play import take
+
+LEVELS = 96
+ROUNDS = 600
+GAP_WORLDS = 512
+OWN_DRAWS = 64
+OPTIMISM = 10
+FORGETTING = 0.008  # a bid that earns this share less than another is drawn e times less often
+LEAST_SCALE = 1e-3  # of the stakes
+
+
+class Mixture(NamedTuple):
+    """Each firm draws a level, which puts all its units at one share of their ranges."""
+
+    stages: Stages
+    chances: Float[np.ndarray, "stage agent level"]
+
+    def draw(self, count: int, rng: np.random.Generator) -> Float[np.ndarray, "stage draw agent slot"]:
+        """Bids spread across their level's width, so that two firms tie only at the ends of a range."""
+        stages, agents, _ = self.chances.shape
+        dice = even_points(rng, stages, count, agents)[..., None]
+        below = np.cumsum(self.chances, axis=-1) - self.chances
+        level = np.clip((dice - below[:, None]) / np.maximum(self.chances[:, None], 1e-300), 0, 1).sum(axis=-1)
+        low, high = self.stages.ranges
+        return low + np.clip((level[..., None] - 0.5) / (LEVELS - 1), 0, 1) * (high - low)
+
+    def worlds(self, count: int, rng: np.random.Generator) -> Worlds:
+        moment = self.stages.periods.moment
+        repeated = take(take(moment, np.s_[:, None]), np.s_[:, np.zeros(count, int)])
+        return Worlds(repeated, self.draw(count, rng), moment.chance)
+
+    def gains(self, rng: np.random.Generator) -> Float[np.ndarray, "stage agent"]:
+        """Of the best pure bids over the mixture, chosen on one sample of rivals' bids and scored on another."""
+        game, own = self.stages.game, self.draw(OWN_DRAWS, rng)
+        chosen = gap.best_deviations(game, self.stages.at(own[:, 0]), self.worlds(GAP_WORLDS, rng)).bids
+        stage, agent = np.indices(chosen.shape[:2]).reshape(2, -1)
+        trials = np.concatenate([chosen[stage, agent, None], own[stage, :, agent]], axis=1)
+        payoffs = expected_payoffs(game, self.worlds(GAP_WORLDS, rng), stage, agent, trials)
+        return (payoffs[:, 0] - payoffs[:, 1:].mean(axis=1)).reshape(chosen.shape[:2])
+
+
+def worlds_per_round(game: MarketGame) -> int:
+    """Draws of the rivals' bids. Where clearing is dear there are fewer, and the mixture is rougher."""
+    return 8 if game.payoff_cost < 500 else 2
+
+
+def average_play(stages: Stages, rng: np.random.Generator) -> Mixture:
+    low, high = stages.ranges
+    shape = len(stages.stakes), len(low), LEVELS
+    stage, agent = np.indices(shape[:2]).reshape(2, -1)
+    levels = (low[:, None] + np.linspace(0, 1, LEVELS)[:, None] * (high - low)[:, None])[agent]
+    scores, recent, average = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    for number in range(ROUNDS):
+        # Leaning on recent payoffs damps the price cycles that plain Hedge would follow for ever.
+        outlook = scores + OPTIMISM * recent
+        weights = np.exp(outlook - outlook.max(axis=-1, keepdims=True))
+        mixture = Mixture(stages, weights / weights.sum(axis=-1, keepdims=True))
+        payoffs = expected_payoffs(
+            stages.game, mixture.worlds(worlds_per_round(stages.game), rng), stage, agent, levels
+        ).reshape(shape)
+        best = np.maximum(np.abs(payoffs.max(axis=-1, keepdims=True)), LEAST_SCALE * stages.stakes[:, None, None])
+        scale: np.ndarray = scale + (best - scale) / 50 if number else best
+        recent += (payoffs / scale - recent) * 0.3
+        scores += payoffs / scale - FORGETTING * scores
+        average += mixture.chances * (number >= ROUNDS // 3)
+    return Mixture(stages, average / average.sum(axis=-1, keepdims=True))

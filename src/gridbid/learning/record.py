@@ -1,0 +1,86 @@
+"""What is known of one seed's training so far, and who judges it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Protocol
+
+from gridbid.learning.policies.policy import Policy
+
+# Streams of chance. The reported outcome meets draws that played no part in training or in choosing a policy.
+DURING_TRAINING, AT_THE_END = 1, 2
+NEGLIGIBLE = 0.02  # percent
+FAR_OFF = 3  # percent; nearer than this, a policy says more than the average of a cycle would
+STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
+
+
+class Final(NamedTuple):
+    outcome: dict[str, Any]
+    documents: dict[str, Any]  # further JSON files, by name
+    periods: dict[str, Any] | None
+
+
+class Judge(Protocol):
+    @property
+    def agents(self) -> Sequence[str]: ...
+
+    def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
+        """Columns for the training log, from play without exploration."""
+
+    def evaluated(self, row: dict[str, float]) -> bool: ...
+
+    def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
+        """The most that a mean action moved between two evaluations, as a share of its range."""
+
+    def distance(self, policy: Policy) -> tuple[float, bool]:
+        """From an equilibrium, in percent, and whether that is within tolerance."""
+
+    def final(self, record: "Record", untrained: Policy) -> Final: ...
+
+
+@dataclass
+class Record:
+    policy: Policy  # the one to report
+    snapshots: list[Policy] = field(default_factory=list)  # spread over late training
+    snapshot_episodes: list[int] = field(default_factory=list)
+    rows: list[dict[str, float]] = field(default_factory=list)
+    distances: list[float] = field(default_factory=list)  # at each round's end
+    episode: int = 0
+    round_start: int = 0
+    updates: int = 0  # for each critic
+    settled: bool = False  # whether `policy` was within tolerance at its round's end
+    free: bool = False  # whether the last round let play cycle
+    non_finite: bool = False
+
+    def notes(self) -> dict[str, Any]:
+        """All but the policies."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)[2:]}
+
+    @property
+    def late_from(self) -> float:
+        """The episode after which training counts as late."""
+        return self.round_start if self.free else self.episode / 2
+
+    def keep_snapshot(self, policy: Policy, about: int) -> None:
+        if not self.snapshots or self.episode - self.snapshot_episodes[-1] >= (self.episode - self.late_from) / (
+            1.5 * about
+        ):
+            self.snapshots.append(policy)
+            self.snapshot_episodes.append(self.episode)
+        while self.snapshot_episodes[0] <= self.late_from:
+            del self.snapshots[0], self.snapshot_episodes[0]
+
+    @property
+    def is_far_off(self) -> bool:
+        return not self.settled and min(self.distances) > FAR_OFF
+
+    def end_round(self, policy: Policy, distance: float, settled: bool) -> None:
+        if not self.distances or (not settled, distance) < (not self.settled, min(self.distances)):
+            self.policy, self.settled = policy, settled
+        self.distances.append(distance)
+
+    @property
+    def worth_another_round(self) -> bool:
+        """While the distance falls; a policy outside the tolerance gets one more round after it stops."""
+        patience = 1 if self.settled else 2
+        earlier, latest = self.distances[:-patience], min(self.distances[-patience:])
+        return not (self.settled and latest <= NEGLIGIBLE) and (not earlier or latest < STILL_FALLING * min(earlier))

@@ -1,0 +1,208 @@
+"""A market as plain arrays. Nothing here needs JAX, so a study is checked without waiting for it."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from gridbid.market.clearing.grid import Grid
+
+
+class Quantities(NamedTuple):
+    """One value an item: table[period, column] * factor + spread * draws[draw]. Draw 0 is always 0."""
+
+    column: Int[np.ndarray, "item"]
+    factor: Float[np.ndarray, "item"]
+    draw: Int[np.ndarray, "item"]
+    spread: Float[np.ndarray, "item"]
+    least: Float[np.ndarray, "item"]  # the span of values, with noise at 3 standard deviations
+    most: Float[np.ndarray, "item"]
+
+
+class Scenario(NamedTuple):
+    """All that can differ between periods."""
+
+    table: Float[np.ndarray, "period column"]  # column 0 is all ones
+    hours: Float[np.ndarray, "period"]  # the clock at each period's start
+    cost_linear: Quantities  # by generator
+    cost_quadratic: Quantities
+    availability: Quantities
+    load: Quantities  # by load
+    profile: Quantities  # one item
+    intercept: Quantities  # by elastic buyer
+    health: Quantities | None  # by generator; below 0 in an outage
+    per_episode: Bool[np.ndarray, "draw"]  # uniform on [-1, 1]; the others are standard normal, each period
+    public: Bool[np.ndarray, "draw"]
+    seen_by: Int[np.ndarray, "draw"]  # the one firm that sees a draw that is not public, or -1
+
+
+class Fleet(NamedTuple):
+    """The generators, and last the stores, each as a generator with nothing available."""
+
+    capacity: Float[np.ndarray, "generator"]
+    min_output: Float[np.ndarray, "generator"]
+    cost_constant: Float[np.ndarray, "generator"]
+    bus: Int[np.ndarray, "generator"]
+    firm: Int[np.ndarray, "generator"]  # strategic firms come first, so an agent's index is its firm's
+    strategic: Bool[np.ndarray, "generator"]
+    responsive: Bool[np.ndarray, "generator"]  # strategic, and with an offer that its bid can change
+    contract_volume: Float[np.ndarray, "generator"]  # MW
+    contract_share: Float[np.ndarray, "generator"]  # of output
+    strike: Float[np.ndarray, "generator"]
+
+
+class Blocks(NamedTuple):
+    """What one bid is for: first each generator, then the further blocks of those that bid in steps."""
+
+    generator: Int[np.ndarray, "block"]
+    firm: Int[np.ndarray, "block"]
+    slot: Int[np.ndarray, "block"]
+    step: Int[np.ndarray, "block"]  # counted from 0 in each generator
+    strategic: Bool[np.ndarray, "block"]
+
+
+class Pieces(NamedTuple):
+    """The pieces of the cost curves: first one for each block, then any further ones."""
+
+    generator: Int[np.ndarray, "piece"]
+    block: Int[np.ndarray, "piece"]
+    start: Float[np.ndarray, "piece"]  # MW; 0 for a first piece
+    end: Float[np.ndarray, "piece"]  # MW; infinite for a last piece
+    rise: Float[np.ndarray, "piece"]  # marginal cost above the first piece's
+    share: Float[np.ndarray, "piece"] | None  # of the piece's MW that is in its block; None without steps
+
+
+class Stores(NamedTuple):
+    power: Float[np.ndarray, "store"]  # MW sold at most
+    charge_power: Float[np.ndarray, "store"]  # MW bought at most
+    energy: Float[np.ndarray, "store"]  # MWh
+    initial: Float[np.ndarray, "store"]
+    lowest: Float[np.ndarray, "store"]  # the charges that an episode can reach
+    highest: Float[np.ndarray, "store"]
+    gain: Float[np.ndarray, "store"]  # MWh stored by buying 1 MW for a period
+    drain: Float[np.ndarray, "store"]  # MWh drawn by selling 1 MW for a period
+    outlook: Float[np.ndarray, "period sign"] | None = None  # see outlook.py
+
+
+class Buyers(NamedTuple):
+    load_bus: Int[np.ndarray, "load"]
+    follows_profile: Bool[np.ndarray, "load"]
+    elastic_bus: Int[np.ndarray, "elastic"]
+    slope: Float[np.ndarray, "elastic"]
+
+
+class Slots(NamedTuple):
+    block: Int[np.ndarray, "agent slot"]
+    low: Float[np.ndarray, "agent slot"]
+    high: Float[np.ndarray, "agent slot"]
+    mask: Bool[np.ndarray, "agent slot"]
+
+
+class Holdings(NamedTuple):
+    """Each agent's strategic generators."""
+
+    generator: Int[np.ndarray, "agent unit"]
+    mask: Bool[np.ndarray, "agent unit"]
+
+
+class Neighbourhoods(NamedTuple):
+    """The buses nearest to each agent."""
+
+    bus: Int[np.ndarray, "agent node"]
+    present: Float[np.ndarray, "agent node"]  # 0 where there are too few buses
+    line: Int[np.ndarray, "agent node node"]
+    sign: Float[np.ndarray, "agent node node"]  # of a flow from the first node to the second; 0 without a line
+
+
+class Market(NamedTuple):
+    scenario: Scenario
+    fleet: Fleet
+    blocks: Blocks
+    pieces: Pieces
+    stores: Stores | None
+    buyers: Buyers
+    slots: Slots
+    holdings: Holdings
+    grid: Grid | None
+    line_limits: Float[np.ndarray, "line"]  # MW; infinite if none
+    price_cap: np.float64
+    price_floor: np.float64
+    priority_share: np.float64
+    offer_cap: np.float64 | None
+    neighbourhoods: Neighbourhoods | None = None  # only for graph networks
+
+    @property
+    def store_rows(self) -> slice:
+        """Where the stores are among the generators, the blocks and the segments alike."""
+        count = len(self.fleet.bus)
+        return slice(count - (0 if self.stores is None else len(self.stores.power)), count)
+
+    def is_store(self, count: int) -> Bool[np.ndarray, "row"]:
+        """For each of `count` generators, blocks or segments."""
+        return np.isin(np.arange(count), np.r_[self.store_rows])
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The forms and counts that are fixed at compile time."""
+
+    form: str
+    pricing: str
+    random_ties: bool
+    hide_load: bool
+    periods: int  # per episode
+    buses: int
+    firms: int
+    sloped: bool  # whether any cost or demand curve has a slope
+    must_run: bool  # whether any output can be curtailed
+    contracts: bool
+    steps: int  # blocks that a strategic generator offers
+    noisy: bool  # whether anything is drawn anew each period
+
+
+@dataclass(frozen=True)
+class Names:
+    generators: tuple[str, ...]
+    firms: tuple[str, ...]
+    buses: tuple[str, ...]
+    demands: tuple[str, ...]  # the loads, then the elastic buyers
+    lines: tuple[str, ...]
+    line_ends: tuple[tuple[int, int], ...]
+    times: tuple[str, ...]  # of a series' periods; empty without one
+
+
+class MarketModel(NamedTuple):
+    market: Market
+    rules: Rules
+    names: Names
+    is_calmed: bool = False  # whether draws were replaced by their middle
+
+    def only(self, periods: Bool[np.ndarray, "period"]) -> "MarketModel":
+        """The market in some of its episodes."""
+        scenario, times = self.market.scenario, np.array(self.names.times)
+        scenario = scenario._replace(table=scenario.table[periods], hours=scenario.hours[periods])
+        names = replace(self.names, times=tuple(times[periods].tolist()) if len(times) else ())
+        return self._replace(market=self.market._replace(scenario=scenario), names=names)
+
+    @property
+    def block_names(self) -> list[str]:
+        """A step is its generator's name and its number, as in G1.2."""
+        blocks = self.market.blocks
+        stepped = np.bincount(blocks.generator)[blocks.generator] > 1
+        return [
+            self.names.generators[unit] + f".{step + 1}" * bool(odd)
+            for unit, step, odd in zip(blocks.generator, blocks.step, stepped, strict=True)
+        ]
+
+    @property
+    def has_draws(self) -> bool:
+        return len(self.market.scenario.public) > 1
+
+    @property
+    def hides_payoffs(self) -> bool:
+        """Whether a firm bids without knowing all costs, capacities and demand."""
+        scenario = self.market.scenario
+        timed = any(quantities.column.any() for quantities in (scenario.load, scenario.profile, scenario.intercept))
+        unknown_day = self.rules.hide_load and timed and len(scenario.hours) > self.rules.periods
+        return bool(unknown_day or not scenario.public.all())

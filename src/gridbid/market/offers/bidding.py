@@ -1,0 +1,130 @@
+"""From costs and bids to the period's auction."""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from gridbid.market.conditions import Conditions, add_up
+from gridbid.market.model import Market, Rules
+from gridbid.market.offers.auction import Auction, Offers
+from gridbid.market.offers.forms import BID_FORMS, Cost
+from gridbid.market.storage.charge import feasible
+
+
+def by_piece(market: Market, values: Float[Array, "generator"]) -> Float[Array, "piece"]:
+    return values if len(values) == len(market.pieces.generator) else values[market.pieces.generator]
+
+
+def blocks_by_piece(market: Market, values: Float[Array, "block"]) -> Float[Array, "piece"]:
+    return values if len(values) == len(market.pieces.block) else values[market.pieces.block]
+
+
+def in_blocks(market: Market, mw: Float[Array, "piece"]) -> Float[Array, "piece"]:
+    """A generator's steps are equal shares of its whole curve, so it is the same to the market which bid is whose."""
+    return mw if market.pieces.share is None else mw * market.pieces.share
+
+
+def by_generator(market: Market, values: Float[Array, "piece"]) -> Float[Array, "generator"]:
+    count = len(market.fleet.capacity)
+    return values if len(values) == count else add_up(values, market.pieces.generator, count)
+
+
+def variable_cost(market: Market, now: Conditions, output: Float[Array, "generator"]) -> Float[Array, "generator"]:
+    """Per hour."""
+    pieces = market.pieces
+    cost = (now.cost_linear + now.cost_quadratic * output) * output
+    if len(pieces.generator) > len(output):
+        within = jnp.clip(by_piece(market, output) - pieces.start, 0, pieces.end - pieces.start)
+        cost += by_generator(market, pieces.rise * in_blocks(market, within))
+    return cost
+
+
+def piece_costs(market: Market, now: Conditions) -> Cost:
+    capacity, pieces = market.fleet.capacity, market.pieces
+    average = now.cost_linear + now.cost_quadratic * capacity
+    if len(pieces.generator) > len(capacity):
+        average = jnp.where(
+            capacity > 0, variable_cost(market, now, capacity) / jnp.where(capacity > 0, capacity, 1), average
+        )
+    return Cost(
+        by_piece(market, now.cost_linear),
+        pieces.rise,
+        2 * by_piece(market, now.cost_quadratic) / (1 if pieces.share is None else pieces.share),
+        by_piece(market, average),
+    )
+
+
+def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "block"]) -> Float[Array, "block"]:
+    """The bids as the offer cap leaves them."""
+    if market.offer_cap is None:
+        return bids
+    pieces, cost = market.pieces, piece_costs(market, now)
+    top = jnp.minimum(by_piece(market, now.available), pieces.end) - pieces.start
+    offers = (BID_FORMS[rules.form].offer(jnp.full_like(top, bid), cost) for bid in (0.0, 1.0))
+    at_zero, at_one = (price + slope * top for price, slope in offers)
+    most = jnp.where((at_one > at_zero) & (top > 0), (market.offer_cap - at_zero) / (at_one - at_zero), jnp.inf)
+    most = jnp.full_like(bids, jnp.inf).at[pieces.block].min(most)
+    return jnp.minimum(bids, jnp.maximum(most, truthful_bids(market, rules, now)))
+
+
+def make_offers(
+    market: Market, rules: Rules, now: Conditions, bids: Float[Array, "block"], bidding: Bool[Array, "block"]
+) -> Offers:
+    """The generators' pieces, then the elastic buyers. A generator that is not `bidding` offers its marginal cost."""
+    pieces, cost = market.pieces, piece_costs(market, now)
+    price, slope = BID_FORMS[rules.form].offer(blocks_by_piece(market, capped(market, rules, now, bids)), cost)
+    bidding = blocks_by_piece(market, bidding)
+    price, slope = jnp.where(bidding, price, cost.first + cost.rise), jnp.where(bidding, slope, cost.slope)
+    bottom = jnp.where(jnp.arange(len(price)) < len(bids), -jnp.inf, 0.0)
+    low, high = (
+        in_blocks(market, jnp.clip(by_piece(market, output) - pieces.start, bottom, pieces.end - pieces.start))
+        for output in (now.least, now.available)
+    )
+    if market.stores is not None:
+        # A store takes whatever price results: it sells from the floor up and buys up to the cap.
+        rows = market.store_rows
+        flow = feasible(market.stores, now.charge, jnp.where(bidding[rows], bids[rows], 0))
+        low, high = low.at[rows].set(jnp.minimum(flow, 0)), high.at[rows].set(jnp.maximum(flow, 0))
+        price = price.at[rows].set(jnp.where(flow > 0, market.price_floor, market.price_cap))
+    sellers = Offers(low, high, price, slope)
+    if not len(now.intercept):
+        return sellers
+    wanted = now.intercept / market.buyers.slope
+    buyers = Offers(-wanted, 0 * wanted, now.intercept, market.buyers.slope)
+    return Offers(*map(jnp.concatenate, zip(sellers, buyers, strict=True)))
+
+
+def make_auction(market: Market, now: Conditions, offers: Offers, tie_chance: Float[Array, "segment"]) -> Auction:
+    order = tie_chance if len(tie_chance) else None
+    if order is not None and market.grid is not None:
+        order = (order[None, :] < order[:, None]).sum(axis=1).astype(float)
+    return Auction(offers, now.bus_load, market.price_cap, market.price_floor, order)
+
+
+def price_line(market: Market, rules: Rules, cost: Cost) -> tuple[Float[Array, "block"], Float[Array, "block"]]:
+    """A bid x offers a block's first MW at the first of these plus x times the second."""
+    at_zero, at_one = (BID_FORMS[rules.form].offer(jnp.full_like(cost.first, bid), cost)[0] for bid in (0.0, 1.0))
+    count = len(market.blocks.slot)
+    return at_zero[:count], jnp.where(market.is_store(count), 0, (at_one - at_zero)[:count])
+
+
+def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array) -> Float[Array, "2 block"]:
+    """The bids at which a block's offer meets the next rival's below it, and the next above it."""
+    blocks, count, pieces = market.blocks, len(bids), len(market.pieces.generator)
+    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, blocks.strategic))
+    rival, own = (blocks_by_piece(market, blocks.firm) != blocks.firm[:, None]) & (high > low), price[:count, None]
+    below = jnp.where(rival & (price <= own), price, -jnp.inf).max(axis=1)
+    above = jnp.where(rival & (price > own), price, jnp.inf).min(axis=1)
+    at_zero, per_bid = price_line(market, rules, piece_costs(market, now))
+    return jnp.where(per_bid > 0, (jnp.stack([below, above]) - at_zero) / per_bid, bids)
+
+
+def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "block"]:
+    """A step is at true cost if it asks what its own MW cost on average. A store is idle."""
+    blocks, cost = market.blocks, piece_costs(market, now)
+    bids = BID_FORMS[rules.form].truthful(cost)[: len(blocks.slot)]
+    if rules.steps > 1:
+        size = market.fleet.capacity / rules.steps
+        totals = jnp.stack([variable_cost(market, now, size * step) for step in range(rules.steps + 1)])
+        by_step = jnp.diff(totals, axis=0) / jnp.where(size > 0, size, 1)
+        bids = jnp.where(size > 0, by_step, now.cost_linear)[blocks.step, blocks.generator]
+    return jnp.where(market.is_store(len(bids)), 0, bids)

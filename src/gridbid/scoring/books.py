@@ -1,0 +1,106 @@
+"""What is written down of one period of play."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from gridbid.market.conditions import Moment, pick
+from gridbid.market.game import MarketGame, MarketState, Round
+from gridbid.market.observe.view import Memory
+from gridbid.market.offers.auction import Offers
+from gridbid.market.offers.bidding import blocks_by_piece, by_piece, capped, piece_costs, price_line
+from gridbid.scoring.monitor import SAME_PRICE, Watch, watch
+
+RANGE_EDGE = 0.01  # a bid within this share of its range from an end is at the edge
+
+
+class Books(NamedTuple):
+    """What is averaged over periods."""
+
+    bids: Float[Array, "generator"]  # the mean of its steps
+    steps: Float[Array, "generator step"] | None  # rising
+    bought: Float[Array, "store"] | None  # MW
+    dispatch: Float[Array, "generator"]
+    won: Float[Array, "generator"]  # 1 if it ran above its least output
+    sets_price: Float[Array, "generator"]
+    spot_profit: Float[Array, "generator"]
+    contract: Float[Array, "generator"]
+    bus_prices: Float[Array, "bus"]
+    flows: Float[Array, "line"]
+    load: Float[Array, ""]
+    served: Float[Array, ""]
+    load_served: Float[Array, ""]
+    unserved: Float[Array, ""]
+    curtailed: Float[Array, ""]
+    cost: Float[Array, ""]
+    payments: Float[Array, ""]
+    revenue: Float[Array, ""]
+    value: Float[Array, ""]
+    bid_bound: Float[Array, ""]
+    watch: Watch
+
+
+class Period(NamedTuple):
+    moment: Moment
+    last: Memory
+    actions: Float[Array, "agent slot"]
+    offers: Offers
+    price_line: Float[Array, "2 block"]  # a bid x offers its first MW at price_line[0] + x * price_line[1]
+    marginal_cost: Float[Array, "2 piece"]  # at each piece's start, and its slope
+    books: Books
+    ok: Bool[Array, ""]
+
+
+def record(game: MarketGame, state: MarketState, actions: Array, played: Round) -> Period:
+    market, now, (offers, cleared, ledger, _) = game.market, game.conditions(state), played
+    fleet, generators = market.fleet, len(market.fleet.bus)
+    bids, cost = game.bids(actions), piece_costs(market, now)
+
+    pieces = len(cost.first)
+    asked = (offers.price + offers.slope * cleared.accepted)[:pieces]
+    price = by_piece(market, pick(cleared.price, fleet.bus))
+    running = (cleared.accepted > offers.low + 1e-6 * (offers.high - offers.low))[:pieces]
+    setting = running & (jnp.abs(asked - price) <= SAME_PRICE * jnp.abs(price))
+    won, sets_price = (jnp.zeros(generators, bool).at[market.pieces.generator].max(flag) for flag in (running, setting))
+    low, high = game.bids(game.spaces.action_low), game.bids(game.spaces.action_high)
+    blocks, allowed, steps = market.blocks, capped(market, game.rules, now, bids), None
+    at_edge = (jnp.minimum(bids - low, high - allowed) <= RANGE_EDGE * (high - low)) | ~fleet.responsive[
+        blocks.generator
+    ]
+    if game.rules.steps > 1:
+        steps = jnp.zeros((generators, game.rules.steps)).at[blocks.generator, blocks.step].set(allowed).sort(axis=1)
+    books = Books(
+        bids=allowed if steps is None else steps.mean(axis=1),
+        steps=steps,
+        bought=None if market.stores is None else jnp.maximum(-ledger.dispatch[market.store_rows], 0),
+        dispatch=ledger.dispatch,
+        won=won * 1.0,
+        sets_price=sets_price * 1.0,
+        spot_profit=ledger.revenue - ledger.cost,
+        contract=ledger.contract,
+        bus_prices=cleared.price,
+        flows=cleared.flow,
+        load=now.loads.sum(),
+        served=ledger.served,
+        unserved=cleared.unserved.sum(),
+        curtailed=cleared.curtailed.sum(),
+        cost=ledger.cost.sum(),
+        payments=ledger.payments,
+        revenue=ledger.revenue.sum() + ledger.injections,
+        load_served=ledger.load_served,
+        value=ledger.value,
+        bid_bound=(setting & blocks_by_piece(market, at_edge & blocks.strategic)).any() * 1.0,
+        watch=watch(game, now, cost, played),
+    )
+    line = jnp.stack(price_line(market, game.rules, cost))
+    return Period(
+        state.moment,
+        state.last,
+        actions,
+        offers,
+        line,
+        jnp.stack([cost.first + cost.rise, cost.slope]),
+        books,
+        cleared.ok,
+    )
