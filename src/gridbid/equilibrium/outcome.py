@@ -12,7 +12,7 @@ from gridbid.market.game import MarketGame
 from gridbid.market.model import Names
 from gridbid.scoring.books import Books
 from gridbid.scoring.monitor import monitor
-from gridbid.scoring.play import Play, Strategy, play, remembers, take
+from gridbid.scoring.play import Play, Strategy, play, playable, remembers, take
 
 FRESH_EPISODES = 1000
 MOST_RANDOM_PERIODS = 500_000
@@ -81,10 +81,7 @@ class Scorer(NamedTuple):
         keep: np.ndarray | None = None,
     ) -> Scored:
         """Several strategies are averaged. The same `stream` gives the same draws. Without `effort` there is no gap."""
-        whole = 1 if self.game.market.stores is None else self.game.periods
-        periods, agents = -(-(most_periods or self.all_periods) // whole) * whole, len(self.game.spaces.action_mask)
-        if whole > 1 and periods > self.scenario_length:
-            periods = -(-periods // self.scenario_length) * self.scenario_length
+        periods, agents = playable(self.game, most_periods or self.all_periods), len(self.game.spaces.action_mask)
         periods = min(self.all_periods, periods)
         sample = gap.sample_periods(self.game, periods, effort.shared(len(strategies))) if effort else np.zeros(0, int)
         if keep is None:
@@ -159,7 +156,7 @@ class Scorer(NamedTuple):
             "consumer_surplus": float(mean.value - mean.payments),
             "congestion_rent": float(mean.payments - mean.revenue) if len(names.buses) > 1 else 0.0,
             "welfare": float(mean.value - mean.cost),
-            "bid_bound_share": float(mean.bid_bound),
+            "bid_bound_share": 0.0,
         }
 
     def describe_gap(self, mean: Books, gains: np.ndarray, sampled_periods: np.ndarray, periods: int) -> Outcome:

@@ -6,9 +6,9 @@ import numpy as np
 
 from gridbid.equilibrium.outcome import Outcome
 from gridbid.learning.record import STILL_FALLING, Record
-from gridbid.scoring.books import RANGE_EDGE
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
 
+RANGE_EDGE = 0.01  # of the range
 SWING = 0.04  # of the mean price
 FEWEST_SWINGS = 4
 NEVER = 0.001  # a win rate

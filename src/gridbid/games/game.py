@@ -79,6 +79,10 @@ class Game(eqx.Module):
         """Of one step, if known. Value targets are then kept within the possible returns."""
         return None
 
+    def action_knots(self) -> Float[Array, "agent slot knot"] | None:
+        """Where some actions need finer steps than others: rising actions that learners take as evenly spaced."""
+        return None
+
     def layout(self) -> Layout:
         """What the agents, their observations and their actions are called."""
         return Layout.numbered(self.spaces)
@@ -108,7 +112,8 @@ class WhatIfGame(Game):
 
     hides_payoffs: eqx.AbstractVar[bool]  # whether payoffs depend on draws that an agent cannot see
     varies: eqx.AbstractVar[bool]  # whether its states differ in anything but their history
-    payoff_cost: eqx.AbstractVar[float]  # rough nanoseconds for one payoff, to size batches
+    size: eqx.AbstractVar[int]  # how many numbers go into one payoff; a large game gets smaller batches
+    suggestions: eqx.AbstractVar[int]  # how many whole actions end each observation, for a policy to choose among
 
     @abc.abstractmethod
     def sample(self, key: PRNGKeyArray, count: int, policy: Callable[[Array], Array]) -> Any:
@@ -129,6 +134,10 @@ class WhatIfGame(Game):
     @abc.abstractmethod
     def resting(self, state: Any) -> Float[Array, "agent slot"]:
         """What an agent does when nothing nearby earns it more or less."""
+
+    @abc.abstractmethod
+    def stakes(self, state: Any) -> Float[Array, "agent"]:
+        """The size of what an agent handles, beside which a gain is large or small even if it earns nothing."""
 
     @abc.abstractmethod
     def cliffs(self, state: Any, actions: Float[Array, "agent slot"]) -> Float[Array, "agent 2 slot"]:

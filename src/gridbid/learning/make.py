@@ -48,7 +48,7 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
         wanted, first_round, last_spread, sharpening = 96, 2000, 0.001, 0.7
     else:
         wanted, first_round, last_spread, sharpening = 16, 1000, 0.0005, 0.3
-    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + FAR) * game.payoff_cost + NETWORK_NANOSECONDS)
+    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + FAR) * game.size * 8 + NETWORK_NANOSECONDS)
     affordable = max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
     batch = game.sample_size(settings.batch_size or affordable)
     most = settings.episodes or int(

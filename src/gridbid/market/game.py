@@ -17,7 +17,14 @@ from gridbid.market.model import Market, Rules
 from gridbid.market.observe.observation import observe
 from gridbid.market.observe.view import Memory, View
 from gridbid.market.offers.auction import Cleared, Offers
-from gridbid.market.offers.bidding import make_auction, make_offers, neighbouring_bids, truthful_bids
+from gridbid.market.offers.bidding import (
+    break_even_bids,
+    by_block,
+    make_auction,
+    make_offers,
+    neighbouring_bids,
+    truthful_bids,
+)
 from gridbid.market.pricing.settlement import Ledger, settle
 from gridbid.market.storage.charge import charge_after
 
@@ -48,8 +55,8 @@ class MarketGame(WhatIfGame):
     periods: int = eqx.field(static=True)
     hides_payoffs: bool = eqx.field(static=True)
     varies: bool = eqx.field(static=True)
-    payoff_cost: float = eqx.field(static=True)
-    sloped_offers: bool = eqx.field(static=True)  # whether any offer has a slope while the firms bid
+    size: int = eqx.field(static=True)
+    suggestions: int = eqx.field(static=True)
 
     @property
     def episodes(self) -> int:
@@ -95,7 +102,18 @@ class MarketGame(WhatIfGame):
         parts = observe(View(self.market, self.rules, state.moment, self.conditions(state), state.last), self.features)
         return jnp.concatenate([jnp.zeros((len(self.spaces.action_mask), 0)), *parts], axis=1)
 
+    def action_knots(self) -> Float[Array, "agent slot knot"] | None:
+        return self.market.slots.knots if self.rules.wide_ranges else None
+
     def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
+        return break_even_bids(self.market, self.rules, self.conditions(state))[self.market.slots.block]
+
+    def stakes(self, state: MarketState) -> Float[Array, "agent"]:
+        market = self.market
+        capacity = add_up(market.fleet.capacity * market.fleet.strategic, market.fleet.firm, self.rules.firms)
+        return capacity[: len(self.spaces.action_mask)] * market.price_level
+
+    def truthful(self, state: MarketState) -> Float[Array, "agent slot"]:
         """True cost, whether or not it lies in the range."""
         return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.block]
 
@@ -104,8 +122,7 @@ class MarketGame(WhatIfGame):
         return bids[:, self.market.slots.block].swapaxes(0, 1)
 
     def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "block"]:
-        blocks = self.market.blocks
-        return actions[blocks.firm * blocks.strategic, blocks.slot] if len(actions) else jnp.zeros(len(blocks.firm))
+        return by_block(self.market, actions)
 
     def auction(
         self, state: MarketState, bids: Float[Array, "block"], competitive: Bool[Array, ""] | None = None
@@ -113,14 +130,16 @@ class MarketGame(WhatIfGame):
         """Clear and settle. If `competitive`, everyone offers marginal cost under uniform pricing."""
         return self._auction(self.conditions(state), state.moment.tie_chance, state.basis, bids, competitive)
 
-    def _auction(self, now: Conditions, tie_chance: Array, basis: Any, bids: Array, competitive: Any = None) -> Round:
+    def _auction(
+        self, now: Conditions, tie_chance: Array, basis: Any, bids: Array, competitive: Any = None, flat: Any = None
+    ) -> Round:
         market = self.market
         strategic = True if competitive is None else ~competitive
         bidding, as_bid = market.blocks.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
-        offers = make_offers(market, self.rules, now, bids, bidding)
+        offers = make_offers(market, self.rules, now, bids, bidding, flat)
         auction = make_auction(market, now, offers, tie_chance)
         if market.grid is None:
-            sloped = self.sloped_offers if competitive is None else self.rules.sloped
+            sloped = self.rules.sloped_offers if competitive is None else self.rules.sloped
             cleared = one_node.clear(auction, sloped=sloped)
         else:
             cleared, basis = network.clear(auction, market.grid, basis)
@@ -156,13 +175,15 @@ class MarketGame(WhatIfGame):
     def planned_profit(self, played: Round) -> Float[Array, "generator"]:
         return played.ledger.profit
 
-    def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array) -> Array:
+    def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array, flat: Any = None) -> Array:
+        """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""
         market, (count, each) = self.market, deviators.shape
 
         def payoff(basis: Any, given: tuple, agent: Array, trial: Array) -> tuple[Any, Array]:
             now, tie_chance, bids = given
-            bids = jnp.where(market.blocks.firm == agent, pick(trial, market.blocks.slot), bids)
-            played = self._auction(now, tie_chance, basis, bids)
+            deviates = market.blocks.firm == agent
+            bids = jnp.where(deviates, pick(trial, market.blocks.slot), bids)
+            played = self._auction(now, tie_chance, basis, bids, flat=None if flat is None else flat & deviates)
             profit = jnp.where(market.fleet.firm == agent, self.planned_profit(played), 0).sum()
             return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)
 

@@ -97,6 +97,8 @@ class Slots(NamedTuple):
     low: Float[np.ndarray, "agent slot"]
     high: Float[np.ndarray, "agent slot"]
     mask: Bool[np.ndarray, "agent slot"]
+    knots: Float[np.ndarray, "agent slot knot"]  # from `low` to `high`, and in a wide range closest among usual bids
+    widest: Float[np.ndarray, "agent slot knot"]  # the same, as near to the price floor and cap as the form can go
 
 
 class Holdings(NamedTuple):
@@ -130,6 +132,8 @@ class Market(NamedTuple):
     price_floor: np.float64
     priority_share: np.float64
     offer_cap: np.float64 | None
+    price_level: np.float64  # the size of ordinary prices
+    price_knots: Float[np.ndarray, "knot"]  # from floor to cap
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks
 
     @property
@@ -155,6 +159,8 @@ class Rules:
     buses: int
     firms: int
     sloped: bool  # whether any cost or demand curve has a slope
+    sloped_offers: bool  # whether any offer has one while the firms bid
+    wide_ranges: bool  # whether any range reaches far beyond the usual bids
     must_run: bool  # whether any output can be curtailed
     contracts: bool
     steps: int  # blocks that a strategic generator offers

@@ -12,16 +12,18 @@ from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.model import Market, MarketModel, Quantities, Rules
 from gridbid.market.observe.features import FEATURES
 from gridbid.market.observe.neighbourhood import neighbourhoods
-from gridbid.market.observe.observation import changes, observe
+from gridbid.market.observe.observation import changes, in_order, observe
+from gridbid.market.observe.suggestions import SUGGESTING, SUGGESTIONS
 from gridbid.market.observe.view import Memory, View, price_span
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.market.storage.game import StorageGame
 from gridbid.market.storage.outlook import price_outlook
+
+SMALLEST_NETWORK = 300  # coefficients: a smaller network counts as this large
 
 
 def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> MarketGame:
     """`slots` is the network solver's room for binding lines."""
-    market, rules = model.market, model.rules
+    market, rules, features = model.market, model.rules, in_order(features)
     scenario = market.scenario
     segments = len(market.pieces.generator) + len(market.buyers.slope)
     first = np.int64(0)
@@ -39,10 +41,9 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         np.zeros(len(market.line_limits)),
     )
     basis = None if market.grid is None else network.cold_start(market.grid, slots)
-    sloped = _has_sloped_offers(market, rules)
     game = (MarketGame if market.stores is None else StorageGame)(
         market=market,
-        spaces=Spaces(*market.slots[1:], *_observation_span(market, rules, moment, last, features)),
+        spaces=Spaces(*market.slots[1:4], *_observation_span(market, rules, moment, last, features)),
         opening=MarketState(moment, last, basis),
         rules=rules,
         features=features,
@@ -50,8 +51,8 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         hides_payoffs=model.hides_payoffs,
         varies=market.stores is not None
         or bool(changes(*(part for part in scenario if isinstance(part, Quantities))).any()),
-        payoff_cost=_payoff_cost(market, segments, sloped, rules.random_ties),
-        sloped_offers=sloped,
+        size=_size(market, segments),
+        suggestions=len(SUGGESTIONS) * (SUGGESTING in features),
     )
     return jax.device_put(game)
 
@@ -69,14 +70,6 @@ def _observation_span(
     return [np.concatenate(parts, axis=1) for parts in ends]
 
 
-def _has_sloped_offers(market: Market, rules: Rules) -> bool:
-    curved = market.scenario.cost_quadratic.most > 0
-    offered = curved & ~market.fleet.strategic if BID_FORMS[rules.form].flat else curved
-    return bool(offered.any()) or len(market.buyers.slope) > 0
-
-
-def _payoff_cost(market: Market, segments: int, sloped: bool, random_ties: bool) -> float:
-    """From the shapes alone, so that batch sizes, and with them results, do not depend on the machine."""
-    if market.grid is None:
-        return (10 + 2 * segments + segments * min(segments, 400) / 12) * (1 + 2 * sloped + 3 * random_ties)
-    return 2_000 + 60 * segments + 100 * int(np.isfinite(market.line_limits).sum())
+def _size(market: Market, segments: int) -> int:
+    """The coefficients in one clearing: an offer has one for the balance, and on a network one for each limit."""
+    return segments if market.grid is None else max(market.grid.by_trade.size, SMALLEST_NETWORK)

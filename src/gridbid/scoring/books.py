@@ -9,10 +9,8 @@ from gridbid.market.conditions import Moment, pick
 from gridbid.market.game import MarketGame, MarketState, Round
 from gridbid.market.observe.view import Memory
 from gridbid.market.offers.auction import Offers
-from gridbid.market.offers.bidding import blocks_by_piece, by_piece, capped, piece_costs, price_line
+from gridbid.market.offers.bidding import by_piece, capped, piece_costs, price_line
 from gridbid.scoring.monitor import SAME_PRICE, Watch, watch
-
-RANGE_EDGE = 0.01  # a bid within this share of its range from an end is at the edge
 
 
 class Books(NamedTuple):
@@ -37,7 +35,6 @@ class Books(NamedTuple):
     payments: Float[Array, ""]
     revenue: Float[Array, ""]
     value: Float[Array, ""]
-    bid_bound: Float[Array, ""]
     watch: Watch
 
 
@@ -63,11 +60,7 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
     running = (cleared.accepted > offers.low + 1e-6 * (offers.high - offers.low))[:pieces]
     setting = running & (jnp.abs(asked - price) <= SAME_PRICE * jnp.abs(price))
     won, sets_price = (jnp.zeros(generators, bool).at[market.pieces.generator].max(flag) for flag in (running, setting))
-    low, high = game.bids(game.spaces.action_low), game.bids(game.spaces.action_high)
     blocks, allowed, steps = market.blocks, capped(market, game.rules, now, bids), None
-    at_edge = (jnp.minimum(bids - low, high - allowed) <= RANGE_EDGE * (high - low)) | ~fleet.responsive[
-        blocks.generator
-    ]
     if game.rules.steps > 1:
         steps = jnp.zeros((generators, game.rules.steps)).at[blocks.generator, blocks.step].set(allowed).sort(axis=1)
     books = Books(
@@ -90,7 +83,6 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
         revenue=ledger.revenue.sum() + ledger.injections,
         load_served=ledger.load_served,
         value=ledger.value,
-        bid_bound=(setting & blocks_by_piece(market, at_edge & blocks.strategic)).any() * 1.0,
         watch=watch(game, now, cost, played),
     )
     line = jnp.stack(price_line(market, game.rules, cost))

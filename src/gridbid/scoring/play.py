@@ -54,7 +54,7 @@ class Strategy(NamedTuple):
                 else self.policy(game.observe(state))
             )
 
-        return lax.cond(self.truthful | self.competitive, lambda: game.resting(state), chosen)
+        return lax.cond(self.truthful | self.competitive, lambda: game.truthful(state), chosen)
 
 
 class Play(NamedTuple):
@@ -80,6 +80,15 @@ def play(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: in
 
 def take(stacked: Any, rows: Any) -> Any:
     return jax.tree.map(lambda leaf: leaf[rows], stacked)
+
+
+def playable(game: MarketGame, wanted: int) -> int:
+    """The least count of periods, from `wanted` up, that can be scored. Stores need whole episodes."""
+    if game.market.stores is None:
+        return wanted
+    length = len(game.market.scenario.hours)
+    whole = game.periods if wanted <= length - game.periods else length
+    return -(-wanted // whole) * whole
 
 
 def remembers(game: MarketGame) -> bool:

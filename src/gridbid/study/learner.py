@@ -7,7 +7,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from gridbid.study.base import Count, NonNegative, Positive, Settings, Share
 
-Own = Literal["own_cost", "own_availability", "own_charge", "own_standing"]
+Own = Literal["own_cost", "own_availability", "own_charge", "own_standing", "residual_demand"]
 Common = Literal[
     "load", "loads", "available_capacity", "availabilities", "spare_capacity", "mean_cost", "price_outlook"
 ]

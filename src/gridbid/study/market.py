@@ -16,12 +16,12 @@ MOST_BUSES = 5_000
 
 
 class Bidding(Settings):
-    form: Literal["markup", "price", "curve_markup", "intercept", "slope", "steps"] = "markup"
+    form: Literal["markup", "price", "curve_markup", "intercept", "slope", "steps"] = "price"
     """How a bid becomes an offer."""
     steps: Annotated[Count, Field(ge=2, le=10)] = 3
     """With the form `steps`, how many equal blocks each generator prices."""
     range: Range | None = None
-    """[lowest, highest] bid. Left out, it follows from the form and the costs."""
+    """[lowest, highest] bid. Left out, it reaches as near the price floor and cap as the form can."""
     offer_cap: Number | None = None
     """A bid is lowered until none of its offer is above this price, but never below its true cost."""
 
@@ -54,7 +54,7 @@ class Market(Settings):
     pricing: Literal["uniform", "pay_as_bid"] = "uniform"
     """Each bus's marginal price, or the area under each accepted offer."""
     price_cap: Positive | None = None
-    """Also the price of unserved load. Left out: 3,000, or if a cost or bid can pass that, a power of ten above it."""
+    """Also the price of unserved load. Left out: 3,000, or a power of ten above twice the highest cost."""
     price_floor: Number | None = None
     """The price when must-run output exceeds demand. Left out: minus the cap."""
     ties: Literal["pro_rata", "random"] = "pro_rata"
@@ -68,9 +68,9 @@ class Market(Settings):
     priority_share: Share = 0
     """The share of each generator's available capacity that runs whatever it bids. This changes the game."""
     tolerance: Positive = 1
-    """The gain, in percent of its spot profit, below which a firm counts as in equilibrium."""
+    """The gain that a firm may leave unused in a period, in percent of its profit there."""
     cost_tolerance: NonNegative = 0.1
-    """The same in percent of the market's production cost; the larger of the two holds."""
+    """The same in percent of its capacity times the price; the larger of the two holds."""
     bidding: Bidding = Bidding()
     """The form and range of bids."""
     generators: Annotated[list[Generator], Field(min_length=1, max_length=MOST_GENERATORS)]

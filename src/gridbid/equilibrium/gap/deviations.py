@@ -6,7 +6,8 @@ import numpy as np
 
 from gridbid.equilibrium.gap import search
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, expected_payoffs
-from gridbid.equilibrium.gap.schedules import as_flowed, schedule_cost, with_best_schedules
+from gridbid.equilibrium.gap.schedules import as_flowed, sample_for_stores, schedule_trials, with_best_schedules
+from gridbid.games.chance import spread_over
 from gridbid.market.game import MarketGame
 from gridbid.market.offers.forms import BID_FORMS
 from gridbid.scoring.books import Period
@@ -41,7 +42,7 @@ def search_is_exact(game: MarketGame) -> bool:
     """On one node of flat offers, a single unit's profit is linear in its bid between its rivals' offers."""
     market = game.market
     one_piece_each = len(market.pieces.generator) == len(market.fleet.bus) or BID_FORMS[game.rules.form].flat
-    return market.grid is None and not game.sloped_offers and market.slots.mask.shape[1] == 1 and one_piece_each
+    return market.grid is None and not game.rules.sloped_offers and market.slots.mask.shape[1] == 1 and one_piece_each
 
 
 def may_miss_a_peak(game: MarketGame) -> bool:
@@ -69,12 +70,7 @@ def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray
         return np.arange(periods)
     if game.market.stores is None:
         return spread_over(periods, count)
-    episode = np.cumsum(np.arange(periods) % len(game.market.scenario.hours) % game.periods == 0) - 1
-    return np.flatnonzero(np.isin(episode, spread_over(episode[-1] + 1, -(-count // game.periods))))
-
-
-def spread_over(total: int, count: int) -> np.ndarray:
-    return np.unique((np.arange(count) * (5**0.5 - 1) / 2 % 1 * total).astype(int))
+    return sample_for_stores(game, periods, count)
 
 
 def period_cost(game: MarketGame) -> float:
@@ -82,7 +78,7 @@ def period_cost(game: MarketGame) -> float:
     units = mask.sum(axis=1)
     lines = np.where(units > 1, 4 * (units + 4), 1).sum()
     trials = search.GRID + 2 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (_zooms(game) > 0)
-    return max(float(lines * trials * (game.payoff_cost + 20)) + schedule_cost(game), 1)
+    return max(float(lines * trials * (8 * game.size)) + 64 * schedule_trials(game), 1)
 
 
 def _zooms(game: MarketGame) -> int:
@@ -141,7 +137,7 @@ def make_cases(
     game: MarketGame, periods: Period, period: np.ndarray, agent: np.ndarray, undercut: float = search.UNDERCUT
 ) -> search.Cases:
     market, offers, bids = game.market, periods.offers, periods.actions[period, agent]
-    block, low, high, mask = (np.asarray(array)[agent] for array in market.slots)
+    block, low, high, mask = (np.asarray(array)[agent] for array in market.slots[:4])
     bus = np.asarray(market.fleet.bus)[np.asarray(market.blocks.generator)[block]]
     # A store's flow belongs to its schedule, and stays as it is here.
     stays = market.is_store(len(market.blocks.slot))[block] & mask

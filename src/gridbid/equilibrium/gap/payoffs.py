@@ -80,7 +80,7 @@ def expected_payoffs(
     (cases, count, slots), world_count = trials.shape, worlds.actions.shape[1]
     groups = -(-count // TRIALS)
     trials = trials[:, np.minimum(np.arange(groups * TRIALS), count - 1)].reshape(cases * groups, TRIALS, slots)
-    rows_at_once = int(2 ** np.clip(np.log2(CALL_NANOSECONDS / (TRIALS * game.payoff_cost)) // 1, 0, 10))
+    rows_at_once = int(2 ** np.clip(np.log2(CALL_NANOSECONDS / (TRIALS * game.size * 8)) // 1, 0, 10))
     seen_by, totals = np.asarray(game.market.scenario.seen_by), np.zeros((cases * groups, TRIALS))
     flat = jax.tree.map(lambda leaf: leaf.reshape(leaf.shape[0] * world_count, *leaf.shape[2:]), worlds[:2])
     for first, part in zip(
@@ -92,7 +92,7 @@ def expected_payoffs(
         if world_count > 1:
             moments = moments._replace(chance=np.where(seen_by == own, worlds.true_chance[at], moments.chance))
         payoffs = np.asarray(_what_if(game, MarketState(moments, None, None), actions, own, trials[group, None]))
-        spend(CALL_OVERHEAD + rows_at_once * TRIALS * game.payoff_cost)
+        spend(CALL_OVERHEAD + rows_at_once * TRIALS * game.size * 8)
         real = part[-1] - first + 1
         starts = np.flatnonzero(np.diff(group[:real], prepend=-1))
         totals[group[starts]] += np.add.reduceat(payoffs[:real, 0], starts)

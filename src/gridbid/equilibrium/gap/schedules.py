@@ -9,6 +9,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, acted, expected_payoffs
+from gridbid.games.chance import spread_over
 from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.storage.charge import charge_after, flow_levels, later_worth, options
 from gridbid.scoring.books import Period
@@ -16,18 +17,17 @@ from gridbid.scoring.play import Strategy, take
 
 FLOW_LEVELS, CHARGE_LEVELS = 129, 201
 FUTURES = 8  # draws of each later period's noise
-OPTION_NANOSECONDS = 8
 
 
-def schedule_cost(game: MarketGame) -> float:
-    """Rough nanoseconds for one period."""
-    stores = len(np.r_[game.market.store_rows])
-    return (
-        stores
-        * (1 + FUTURES * game.rules.noisy)
-        * FLOW_LEVELS
-        * (game.payoff_cost + CHARGE_LEVELS * OPTION_NANOSECONDS)
-    )
+def schedule_trials(game: MarketGame) -> int:
+    """For one period."""
+    return len(np.r_[game.market.store_rows]) * (1 + FUTURES * game.rules.noisy) * FLOW_LEVELS * CHARGE_LEVELS // 8
+
+
+def sample_for_stores(game: MarketGame, periods: int, count: int) -> np.ndarray:
+    """About `count` of the periods, in whole episodes."""
+    episode = np.cumsum(np.arange(periods) % len(game.market.scenario.hours) % game.periods == 0) - 1
+    return np.flatnonzero(np.isin(episode, spread_over(episode[-1] + 1, -(-count // game.periods))))
 
 
 def as_flowed(game: MarketGame, periods: Period) -> Period:

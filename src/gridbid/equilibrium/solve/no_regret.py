@@ -52,7 +52,7 @@ class Mixture(NamedTuple):
 
 def worlds_per_round(game: MarketGame) -> int:
     """Draws of the rivals' bids. Where clearing is dear there are fewer, and the mixture is rougher."""
-    return 8 if game.payoff_cost < 500 else 2
+    return 8 if game.size * 8 < 500 else 2
 
 
 def average_play(stages: Stages, rng: np.random.Generator) -> Mixture:

@@ -38,7 +38,7 @@ class Stages(NamedTuple):
 
     def at(self, bids: Bids) -> Period:
         """The periods with these bids, and the offers that follow from them."""
-        block, _, _, mask = map(np.asarray, self.game.market.slots)
+        block, _, _, mask = map(np.asarray, self.game.market.slots[:4])
         bidders, line, price = block[mask], self.periods.price_line, self.periods.offers.price.copy()
         price[:, bidders] = line[:, 0, bidders] + bids[:, mask] * line[:, 1, bidders]
         return self.periods._replace(actions=bids, offers=self.periods.offers._replace(price=price))

@@ -46,7 +46,7 @@ def solve(scorer: Scorer, seconds: float) -> tuple[Scored, Scored]:
             len(mixed) * bids.shape[2] * no_regret.ROUNDS * no_regret.worlds_per_round(scorer.game) * no_regret.LEVELS
         )
         _refuse_over(
-            seconds, clearings * (scorer.game.payoff_cost + 20) / 1e9, f"{len(mixed):,} periods that do not settle"
+            seconds, clearings * (scorer.game.size * 8 + 20) / 1e9, f"{len(mixed):,} periods that do not settle"
         )
         mixture = no_regret.average_play(stages.take(mixed), rng)
         mixed_gains = mixture.gains(rng)

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridbid.errors import InputError
-from gridbid.market.model import Blocks, Fleet, Holdings, Pieces, Scenario, Slots, Stores
-from gridbid.market.offers.forms import BID_FORMS, Cost
-from gridbid.study.market import Bidding
-from gridbid.study.units import Generator, Storage
+from gridbid.market.model import Blocks, Fleet, Holdings, Pieces, Slots
+from gridbid.study.units import Generator
 
 
 def firm_names(generators: Sequence[Generator]) -> tuple[str, ...]:
@@ -69,62 +66,20 @@ def make_pieces(generators: Sequence[Generator], blocks: Blocks) -> Pieces:
     return Pieces(owner, of_block.astype(int), start, end, rise, share)
 
 
-def make_stores(stores: Sequence[Storage], hours: float, periods: int) -> Stores | None:
-    """`hours` is the length of a period."""
-    if not stores:
-        return None
-    keys = "power", "energy", "initial", "charge_efficiency", "discharge_efficiency"
-    power, energy, initial, stored, delivered = (
-        np.array([getattr(store, key) for store in stores], float) for key in keys
-    )
-    charge_power, gain, drain = (
-        np.array([s.charge_power or s.power for s in stores], float),
-        hours * stored,
-        hours / delivered,
-    )
-    reach = (
-        np.maximum(initial - periods * power * drain, 0),
-        np.minimum(initial + periods * charge_power * gain, energy),
-    )
-    return Stores(power, charge_power, energy, initial, *reach, gain, drain)
-
-
-def highest_costs(fleet: Fleet, pieces: Pieces, scenario: Scenario) -> Cost:
-    """A bound on each generator's cost, for default ranges and caps."""
-    rise = np.zeros(len(fleet.capacity))
-    np.maximum.at(rise, pieces.generator, pieces.rise)
-    linear, quadratic = scenario.cost_linear.most, scenario.cost_quadratic.most
-    return Cost(linear, rise, 2 * quadratic, linear + rise + quadratic * fleet.capacity)
-
-
-def bid_ranges(generators: Sequence[Generator], bidding: Bidding, cost: Cost, stores: int) -> np.ndarray:
-    """[generator, 2]."""
-    form = BID_FORMS[bidding.form]
-    default = bidding.range or form.multiplier or (min(0, cost.first.min()), max(3 * cost.average.max(), 1e-9))
-    ranges = np.array([generator.bid_range or default for generator in generators], float)
-    strategic = np.array([generator.strategic for generator in generators])
-    strategic[len(generators) - stores :] = False
-    if not form.flat and form.multiplier and (ranges[strategic] < 0).any():
-        raise InputError(
-            f"market.bidding.range: a {bidding.form} bid below 0 makes an offer fall. Start at 0 or above."
-        )
-    if not form.multiplier and strategic.any() and (ranges[:, 1] < cost.first / 4)[strategic].all():
-        raise InputError(
-            f"market.bidding.range: a bid of form {bidding.form} is a price, but the range ends at "
-            f"{ranges[strategic, 1].max():g}, far below every cost. Try [0, {3 * cost.average.max():g}]."
-        )
-    return ranges
-
-
-def make_slots(blocks: Blocks, ranges: np.ndarray) -> Slots:
-    bidders = np.flatnonzero(blocks.strategic)
-    shape = len(set(blocks.firm[bidders])), blocks.slot.max() + 1
-    slots = Slots(np.zeros(shape, int), np.zeros(shape), np.zeros(shape), np.zeros(shape, bool))
-    for array, values in zip(slots, (bidders, *ranges[blocks.generator[bidders]].T, True), strict=True):
-        array[blocks.firm[bidders], blocks.slot[bidders]] = values
-    return slots
+def make_slots(blocks: Blocks, knots: np.ndarray, widest: np.ndarray) -> Slots:
+    """Both sets of knots are by generator."""
+    block, mask = _by_agent(blocks)
+    own, widest = (values[blocks.generator[block]] * mask[..., None] for values in (knots, widest))
+    return Slots(block, own[..., 0], own[..., -1], mask, own, widest)
 
 
 def make_holdings(fleet: Fleet) -> Holdings:
-    whole_units = make_slots(make_blocks(fleet, 1, 0), np.zeros((len(fleet.firm), 2)))
-    return Holdings(whole_units.block, whole_units.mask)
+    return Holdings(*_by_agent(make_blocks(fleet, 1, 0)))
+
+
+def _by_agent(blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
+    """The block in each slot, and whether there is one."""
+    bidders = np.flatnonzero(blocks.strategic)
+    block = np.full((len(set(blocks.firm[bidders])), blocks.slot.max() + 1), -1)
+    block[blocks.firm[bidders], blocks.slot[bidders]] = bidders
+    return np.maximum(block, 0), block >= 0

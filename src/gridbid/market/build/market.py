@@ -6,27 +6,32 @@ import numpy as np
 
 from gridbid.errors import InputError
 from gridbid.market.build.fleet import (
-    bid_ranges,
     firm_names,
-    highest_costs,
     make_blocks,
     make_fleet,
     make_holdings,
     make_pieces,
     make_slots,
-    make_stores,
 )
 from gridbid.market.build.fuels import fuel_terms
+from gridbid.market.build.ranges import (
+    CostSpan,
+    bid_ranges,
+    default_price_cap,
+    graded,
+    graded_bids,
+    usual_prices,
+    widest_ranges,
+)
 from gridbid.market.build.scenario import EVERYONE, NOBODY, Item, Timeline
+from gridbid.market.build.stores import make_stores
 from gridbid.market.build.topology import Topology
 from gridbid.market.model import Buyers, Fleet, Market, MarketModel, Names, Rules, Scenario
-from gridbid.market.offers.forms import BID_FORMS, Cost
+from gridbid.market.offers.forms import BID_FORMS
 from gridbid.study import market as settings
 from gridbid.study.quantities import Uniform
 from gridbid.study.study import Study
 from gridbid.study.units import Generator
-
-USUAL_PRICE_CAP = 3000.0
 
 
 def build_market(study: Study, *, calm: bool = False) -> MarketModel:
@@ -59,22 +64,26 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         slope=np.array([entry.slope for entry in elastic.values()], float),
     )
     scenario, timeline = _scenario(given, generators, fleet, loads, elastic, calm)
-    cost = highest_costs(fleet, pieces, scenario)
-    ranges = bid_ranges(generators, given.bidding, cost, len(stores))
-    at_zero, at_one = (BID_FORMS[given.bidding.form].offer(np.full(len(generators), bid), cost) for bid in (0.0, 1.0))
+    form, costs, most_paid = BID_FORMS[given.bidding.form], CostSpan.of(fleet, pieces, scenario), _most_paid(scenario)
+    cost, cap = costs.most, given.price_cap or default_price_cap(costs, most_paid)
+    floor = -cap if given.price_floor is None else given.price_floor
+    if floor >= cap:
+        raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
+    bids, widest = fleet.strategic & ~is_store, widest_ranges(form, costs, floor, cap)
+    ranges = bid_ranges(generators, given.bidding, widest, costs, bids)
+    widest = np.where(bids[:, None], widest, ranges)
+    usual, level = usual_prices(costs, most_paid, cap), costs.level(cap)
+    (knots, wide), (widest_knots, _) = (graded_bids(form, costs, ends, usual, level) for ends in (ranges, widest))
+    knots[is_store], wide = np.linspace(ranges[:, 0], ranges[:, 1], knots.shape[1], axis=1)[is_store], wide & bids
+    at_zero, at_one = (form.offer(np.full(len(generators), bid), cost) for bid in (0.0, 1.0))
     moves = (np.array(at_zero) != np.array(at_one)).any(axis=0) | (cost.rise > 0) | is_store
     fleet = fleet._replace(responsive=fleet.strategic & moves)
     if (peak := scenario.profile.most[0]) > 10 and peak * scenario.load.most.sum() > 10 * fleet.capacity.sum():
         raise InputError(
             f"market.load_profile multiplies every load by up to {peak:,.0f}. For a series, add `peak: 1`."
         )
-    cap = given.price_cap or _price_cap(given.bidding.form, fleet, cost, ranges * ~is_store[:, None], scenario)
-    floor = -cap if given.price_floor is None else given.price_floor
-    if floor >= cap:
-        raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
-    cheapest = cost._replace(first=scenario.cost_linear.least, rise=0, average=scenario.cost_linear.least)
-    offers = np.minimum(*(BID_FORMS[given.bidding.form].offer(end, cheapest)[0] for end in ranges.T))
-    if (lowest := np.where(fleet.strategic & ~is_store, offers, cheapest.first).min()) < floor:
+    offers = [form.offer(end, cost._replace(rise=0))[0] for end in ranges.T for cost in costs[:2]]
+    if (lowest := np.where(bids, np.min(offers, axis=0), costs.least.first).min()) < floor - 1e-12 * abs(floor):
         raise InputError(f"an offer can be as low as {lowest:g}, below market.price_floor {floor:g}. Lower the floor.")
     for place, most in zip(elastic, scenario.intercept.most, strict=True):
         if most > cap:
@@ -83,9 +92,10 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     must_run = (fleet.min_output > 0) | (given.priority_share > 0)
     offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus]
     grid = topology.grid(offer_bus, buyers.load_bus, fleet.bus[must_run])
-    slots = make_slots(blocks, ranges)
+    slots = make_slots(blocks, knots, widest_knots)
     offer_cap = None if given.bidding.offer_cap is None else np.float64(given.bidding.offer_cap)
     limits = np.float64(cap), np.float64(floor), np.float64(given.priority_share), offer_cap
+    prices = np.float64(level), graded(np.array([[floor, cap]]), np.array([usual]), level)[0][0]
     firms = firm_names(generators)
     rules = Rules(
         form=given.bidding.form,
@@ -96,6 +106,8 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         buses=len(topology.index),
         firms=len(firms),
         sloped=bool(elastic) or bool(cost.slope.any()),
+        sloped_offers=bool(elastic) or bool(cost.slope[~fleet.strategic if form.flat else ...].any()),
+        wide_ranges=bool(wide.any()),
         must_run=bool(must_run.any() or (scenario.load.least < 0).any()),
         contracts=any(generator.contract for generator in generators),
         steps=steps,
@@ -111,8 +123,12 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         times=timeline.times,
     )
     sellers = fleet, blocks, pieces, make_stores(stores, timeline.step_minutes / 60, timeline.periods)
-    market = Market(scenario, *sellers, buyers, slots, make_holdings(fleet), grid, topology.limits(), *limits)
+    market = Market(scenario, *sellers, buyers, slots, make_holdings(fleet), grid, topology.limits(), *limits, *prices)
     return MarketModel(market, rules, names, timeline.is_calmed)
+
+
+def _most_paid(scenario: Scenario) -> float:
+    return float(scenario.intercept.most.max(initial=0))
 
 
 def _scenario(
@@ -172,11 +188,3 @@ def _scenario(
         **quantities,
     )
     return scenario, timeline
-
-
-def _price_cap(form: str, fleet: Fleet, cost: Cost, ranges: np.ndarray, scenario: Scenario) -> float:
-    """The usual cap, unless the study's currency or ranges reach past it: a cap that nobody set cuts no offer."""
-    price, slope = BID_FORMS[form].offer(ranges[:, 1], cost)
-    offers = np.where(fleet.strategic, price + slope * fleet.capacity, 0)
-    highest = np.r_[offers, cost.first + cost.rise + cost.slope * fleet.capacity, scenario.intercept.most].max()
-    return USUAL_PRICE_CAP if highest <= USUAL_PRICE_CAP else float(10 ** np.ceil(np.log10(2 * highest)))

@@ -11,6 +11,7 @@ from jaxtyping import Array
 from gridbid.games.inputs import NODES
 from gridbid.market.conditions import add_up
 from gridbid.market.model import Market
+from gridbid.market.observe.suggestions import SIGNALS, SUGGESTING, SUGGESTIONS, suggested, suggested_span
 from gridbid.market.observe.view import View, available_span, loads_span, own, price_span, total_span
 from gridbid.market.storage.outlook import SIGNS
 
@@ -167,6 +168,11 @@ FEATURES = {
     ),
     "neighbourhood": Feature(functools.partial(_graph, remembered=False), _graph_span, _GRAPH_PARTS),
     "last_neighbourhood": Feature(functools.partial(_graph, remembered=True), _graph_span, _GRAPH_PARTS),
+    SUGGESTING: Feature(
+        suggested,
+        suggested_span,
+        [*(Part(name, "1") for name in SIGNALS), *(Part(name, "bid", "own slot") for name in SUGGESTIONS)],
+    ),
     "last_dispatch": Feature(
         lambda v: own(v.market, v.last.dispatch),
         lambda m: (0, own(m, m.fleet.capacity)),

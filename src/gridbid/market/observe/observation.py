@@ -7,6 +7,7 @@ from jaxtyping import Array, Float
 from gridbid.games.game import Layout
 from gridbid.market.model import Market, MarketModel, Quantities, Rules
 from gridbid.market.observe.features import FEATURES, PRICE
+from gridbid.market.observe.suggestions import SUGGESTING, are_useful
 from gridbid.market.observe.view import View
 from gridbid.market.offers.forms import BID_FORMS
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
@@ -19,6 +20,11 @@ def observe(view: View, features: tuple[str, ...]) -> list[Float[Array, "agent f
     agents = len(view.market.slots.mask)
     values = [FEATURES[name].value(view) for name in features]
     return [jnp.broadcast_to(value, (agents, value.shape[-1])) for value in values]
+
+
+def in_order(features: tuple[str, ...]) -> tuple[str, ...]:
+    """Policies look for suggested bids at the end."""
+    return tuple(sorted(features, key=lambda name: name == SUGGESTING))
 
 
 def changes(*quantities: Quantities) -> np.ndarray:
@@ -34,7 +40,8 @@ def chosen_features(learner: LearnerSettings, market: Market, rules: Rules) -> t
         return (*graph, *dict.fromkeys(learner.observation))
     patient = getattr(learner, "discount", 0) > 0 and market.stores is None
     tells_apart = learner.actors in ("shared", "trunk") and not rules.hide_load
-    return graph + what_varies(market, rules) + ("own_standing",) * tells_apart + ("last_price",) * patient
+    further = {"own_standing": tells_apart, "last_price": patient, SUGGESTING: not critic and are_useful(market, rules)}
+    return graph + what_varies(market, rules) + tuple(name for name, useful in further.items() if useful)
 
 
 def what_varies(market: Market, rules: Rules) -> tuple[str, ...]:
@@ -77,6 +84,7 @@ def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
     things = {
         "own": np.where(held.mask, generators[held.generator], ""),
         "own store": np.where(held.mask & is_store[held.generator], generators[held.generator], ""),
+        "own slot": outputs,
         "generator": generators,
         "slot": outputs.ravel(),
         "line": np.array(names.lines, str),
@@ -84,7 +92,7 @@ def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
         "elastic": np.array(names.demands[loads:], str),
     }
     inputs, units = [np.zeros((len(outputs), 0), str)], []
-    for part in (part for name in features for part in FEATURES[name].parts):
+    for part in (part for name in in_order(features) for part in FEATURES[name].parts):
         labels = np.array([part.name])
         if part.over:
             labels = np.where(things[part.over] == "", "", np.char.add(f"{part.name}.", things[part.over]))

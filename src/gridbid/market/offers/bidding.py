@@ -67,11 +67,24 @@ def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "bl
 
 
 def make_offers(
-    market: Market, rules: Rules, now: Conditions, bids: Float[Array, "block"], bidding: Bool[Array, "block"]
+    market: Market,
+    rules: Rules,
+    now: Conditions,
+    bids: Float[Array, "block"],
+    bidding: Bool[Array, "block"],
+    flat: Bool[Array, "block"] | None = None,
 ) -> Offers:
-    """The generators' pieces, then the elastic buyers. A generator that is not `bidding` offers its marginal cost."""
+    """The generators' pieces, then the elastic buyers. A generator that is not `bidding` offers its marginal cost.
+
+    The bid of a `flat` block is one price for all its MW, whatever the market's form.
+    """
     pieces, cost = market.pieces, piece_costs(market, now)
     price, slope = BID_FORMS[rules.form].offer(blocks_by_piece(market, capped(market, rules, now, bids)), cost)
+    if flat is not None:
+        asked, flat = blocks_by_piece(market, bids), blocks_by_piece(market, flat)
+        if market.offer_cap is not None:
+            asked = jnp.minimum(asked, jnp.maximum(market.offer_cap, cost.average))
+        price, slope = jnp.where(flat, asked, price), jnp.where(flat, 0, slope)
     bidding = blocks_by_piece(market, bidding)
     price, slope = jnp.where(bidding, price, cost.first + cost.rise), jnp.where(bidding, slope, cost.slope)
     bottom = jnp.where(jnp.arange(len(price)) < len(bids), -jnp.inf, 0.0)
@@ -128,3 +141,22 @@ def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array,
         by_step = jnp.diff(totals, axis=0) / jnp.where(size > 0, size, 1)
         bids = jnp.where(size > 0, by_step, now.cost_linear)[blocks.step, blocks.generator]
     return jnp.where(market.is_store(len(bids)), 0, bids)
+
+
+def break_even_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "block"]:
+    """True cost; but a unit that is paid its strike for all its output should run at any price, or at none."""
+    bids = truthful_bids(market, rules, now)
+    if not rules.contracts:
+        return bids
+    fleet, unit, (low, high) = market.fleet, market.blocks.generator, block_ranges(market)
+    pays = fleet.strike[unit] > piece_costs(market, now).average[: len(bids)]
+    return jnp.where((fleet.contract_share[unit] > 0) & (rules.pricing == "uniform"), jnp.where(pays, low, high), bids)
+
+
+def by_block(market: Market, values: Float[Array, "agent slot"]) -> Float[Array, "block"]:
+    blocks = market.blocks
+    return values[blocks.firm * blocks.strategic, blocks.slot] if len(values) else jnp.zeros(len(blocks.firm))
+
+
+def block_ranges(market: Market) -> tuple[Float[Array, "block"], Float[Array, "block"]]:
+    return by_block(market, market.slots.low), by_block(market, market.slots.high)

@@ -17,16 +17,14 @@ class BidForm(NamedTuple):
     offer: Callable[[Any, Cost], tuple[Any, Any]]  # price at q = 0, and slope; both linear in x
     truthful: Callable[[Cost], Any]
     flat: bool
-    multiplier: tuple[float, float] | None  # the default range; None if the bid is a price
+    multiplier: bool  # or else the bid is a price
 
 
 BID_FORMS = {
-    "markup": BidForm(lambda x, c: (x * c.average, 0 * c.slope), lambda c: 1 + 0 * c.first, True, (0.5, 1.5)),
-    "price": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, None),
-    "steps": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, None),
-    "curve_markup": BidForm(
-        lambda x, c: (x * (c.first + c.rise), x * c.slope), lambda c: 1 + 0 * c.first, False, (0.5, 3.0)
-    ),
-    "intercept": BidForm(lambda x, c: (x + c.rise, c.slope), lambda c: c.first, False, None),
-    "slope": BidForm(lambda x, c: (c.first + x * c.rise, x * c.slope), lambda c: 1 + 0 * c.first, False, (0.5, 6.0)),
+    "markup": BidForm(lambda x, c: (x * c.average, 0 * c.slope), lambda c: 1 + 0 * c.first, True, True),
+    "price": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, False),
+    "steps": BidForm(lambda x, c: (x, 0 * c.slope), lambda c: c.average, True, False),
+    "curve_markup": BidForm(lambda x, c: (x * (c.first + c.rise), x * c.slope), lambda c: 1 + 0 * c.first, False, True),
+    "intercept": BidForm(lambda x, c: (x + c.rise, c.slope), lambda c: c.first, False, False),
+    "slope": BidForm(lambda x, c: (c.first + x * c.rise, x * c.slope), lambda c: 1 + 0 * c.first, False, True),
 }

@@ -1,0 +1,116 @@
+"""A period as each firm faces it on one node, and the bids that carry out its best reply."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from gridbid.market.clearing import one_node
+from gridbid.market.conditions import Conditions, add_up
+from gridbid.market.model import Market, Rules
+from gridbid.market.offers.auction import Auction
+from gridbid.market.offers.bidding import (
+    block_ranges,
+    break_even_bids,
+    capped,
+    make_offers,
+    piece_costs,
+    price_line,
+    truthful_bids,
+    variable_cost,
+)
+from gridbid.market.replies.residual_demand import Reply, Sellers, best_replies, price_takers_profit
+
+UNDERCUT = 5e-7  # of the price: it survives the float32 of an exported policy
+WORTH_MOVING = 1e-9  # of the money that changes hands
+
+
+class Situation(NamedTuple):
+    auction: Auction
+    sellers: Sellers
+    at_zero: Float[Array, "block"]  # a bid x offers the price at_zero + x * per_bid
+    per_bid: Float[Array, "block"]
+
+
+class Wishes(NamedTuple):
+    """What each firm would do if all the others offered their cost."""
+
+    situation: Situation
+    competitive_price: Float[Array, ""]
+    profit: Float[Array, "firm"]
+    price: Float[Array, "firm"]  # the competitive price, if it gains nothing by another
+    gain: Float[Array, "firm"]
+    resting: Float[Array, "block"]  # bids
+    replying: Float[Array, "block"]
+
+
+def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_range: bool = False) -> Situation:
+    """With `whole_range`, a firm may reply with any price from floor to cap."""
+    fleet, blocks, pieces, firms = market.fleet, market.blocks, market.pieces, len(market.slots.mask)
+    count, cost, unit = len(bids), piece_costs(market, now), blocks.generator
+    offers = make_offers(market, rules, now, bids, blocks.strategic)
+    at_zero, per_bid = price_line(market, rules, cost)
+    true_price = at_zero + truthful_bids(market, rules, now) * per_bid
+    first_cost, cost_slope = cost.first[:count] + cost.slope[:count] * offers.low[:count], cost.slope[:count]
+    if len(pieces.block) > len(fleet.firm):
+        # A block's pieces are offered at one price, so they count as one, at their mean cost.
+        sizes = (offers.high - offers.low)[: len(pieces.block)]
+        whole = jnp.pad(add_up(sizes, pieces.block, count), (0, len(sizes) - count))
+        sizes = jnp.where(blocks.strategic[pieces.block], whole, sizes)
+        offers = offers._replace(high=offers.high.at[: len(sizes)].set(offers.low[: len(sizes)] + sizes))
+        first_cost, cost_slope = jnp.where(blocks.strategic, true_price, first_cost), 0 * cost_slope
+
+    low, high = block_ranges(market)
+    lowest, highest = at_zero + low * per_bid, at_zero + capped(market, rules, now, high) * per_bid
+    if whole_range:
+        top = market.price_cap if market.offer_cap is None else jnp.minimum(market.price_cap, market.offer_cap)
+        lowest, highest = jnp.full(count, market.price_floor), jnp.maximum(top, true_price)
+    # A unit that is paid its strike whatever the price takes no part in choosing one.
+    exposed = (fleet.contract_share == 0) & (fleet.firm < firms)
+    counts = exposed[unit] & (blocks.strategic | (cost_slope == 0))
+    owner = jnp.where(exposed, fleet.firm, firms)
+    fixed_profit = fleet.strike * fleet.contract_volume - variable_cost(market, now, now.least) - fleet.cost_constant
+    sellers = Sellers(
+        firm=jnp.where(counts, blocks.firm, firms),
+        moves=blocks.strategic & counts,
+        cost=first_cost,
+        cost_slope=cost_slope,
+        lowest=lowest,
+        highest=highest,
+        position=add_up(now.least - fleet.contract_volume, owner, firms + 1)[:firms],
+        fixed_profit=add_up(fixed_profit, owner, firms + 1)[:firms],
+    )
+    return Situation(Auction(offers, now.bus_load, market.price_cap, market.price_floor), sellers, at_zero, per_bid)
+
+
+def reply_bids(
+    market: Market, rules: Rules, faced: Situation, reply: Reply, before: Array, resting: Array
+) -> Float[Array, "block"]:
+    """The last block to run sets the price. Cheaper blocks go under it, and spare ones over it."""
+    sellers, (low, high, _, _) = faced.sellers, faced.auction.offers
+    own = Reply(*(jnp.append(values, values[0])[sellers.firm] for values in reply))
+    size = (high - low)[: len(before)]
+    rounding = one_node.ROUNDING * 100 * (own.output + size)
+    runs, last = before < own.output - rounding, before + size >= own.output - rounding
+    margin = UNDERCUT * jnp.maximum(jnp.abs(own.price), market.price_level / 100)
+    setting, usual = own.price + jnp.where(own.undercuts, -margin, margin), faced.at_zero + resting * faced.per_bid
+    under = setting - margin if rules.pricing == "pay_as_bid" else jnp.minimum(usual, setting - margin)
+    price = jnp.where(runs, jnp.where(last, setting, under), jnp.maximum(usual, own.price + 2 * margin))
+    bids = (price - faced.at_zero) / jnp.where(faced.per_bid != 0, faced.per_bid, 1)
+    movable = sellers.moves & (faced.per_bid != 0) & jnp.isfinite(own.profit)
+    return jnp.where(movable, jnp.clip(bids, *block_ranges(market)), resting)
+
+
+def wishes(market: Market, rules: Rules, now: Conditions) -> Wishes:
+    resting = jnp.clip(break_even_bids(market, rules, now), *block_ranges(market))
+    faced = situation(market, rules, now, resting)
+    price = one_node.clear(faced.auction, sloped=rules.sloped_offers).price[0]
+    reply, before = best_replies(faced.auction, faced.sellers, sloped=rules.sloped_offers)
+    taking = price_takers_profit(faced.auction, faced.sellers, price)
+    stakes = (jnp.abs(price) + market.price_level) * jnp.abs(faced.auction.offers.high).sum()
+    gains: Bool[Array, "firm"] = reply.profit > taking + WORTH_MOVING * stakes
+    # Paid as bid, a firm that is content with the price must still ask for it.
+    worthwhile = jnp.where(gains | (rules.pricing == "pay_as_bid"), reply.profit, -jnp.inf)
+    replying = reply_bids(market, rules, faced, reply._replace(profit=worthwhile), before, resting)
+    profit = jnp.where(gains, reply.profit, taking)
+    return Wishes(faced, price, profit, jnp.where(gains, reply.price, price), profit - taking, resting, replying)
