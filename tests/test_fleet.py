@@ -148,7 +148,7 @@ def test_held_out_days_are_never_trained_on():
         and not outcome["held_out"]["equilibrium"]
         and "held-out" in outcome["cause"]
     )
-    with pytest.raises(gridbid.InputError, match="no episode lies in '2026-02'"):
+    with pytest.raises(gridbid.InputError, match="no period lies in '2026-02'"):
         make_plan(load_study("bertrand", changes | {"market.hold_out": ["2026-02"]}))
 
 
@@ -162,11 +162,25 @@ def test_series_are_cut_to_line_up():
     assert gridbid.clear("bertrand", set=changes).periods["load"].tolist() == [150, 250]
 
 
-def test_a_named_day_is_held_out_after_a_clock_change():
-    times = pd.date_range("2024-10-26", periods=121, freq="h", tz="Europe/Berlin")
-    changes = {"market.demand.0.load": pd.Series(np.arange(121.0), times), "market.hold_out": ["2024-10-29"]}
+@pytest.mark.parametrize(
+    ("start", "step", "date", "count"),
+    [
+        ("2026-03-27", "h", "2026-03-30", 24),
+        ("2026-03-27", "h", "2026-03-29", 23),
+        ("2026-10-23", "h", "2026-10-25", 25),
+        ("2026-10-23", "15min", "2026-10-26", 96),
+        ("2026-03-27 13:00", "h", "2026-03-27", 11),
+        ("2026-03-27 13:00", "30min", "2026-03", 2 * (11 + 4 * 24 - 1)),
+    ],
+)
+def test_exactly_the_calendar_days_named_are_held_out(start, step, date, count):
+    times = pd.date_range(start, pd.Timestamp(start) + pd.Timedelta(days=7), freq=step, tz="Europe/Berlin")
+    changes = {"market.demand.0.load": pd.Series(100.0, times), "market.hold_out": [date]}
     held = times[make_plan(load_study("bertrand", changes)).setting.held_out]
-    assert (len(held), (held.day == 29).sum()) == (24, 23)
+    assert len(held) == count and held.strftime("%Y-%m-%d").str.startswith(date).all()
+    for wrong, message in ("2026-1", "not a day, a month"), ("2025", "no period lies"):
+        with pytest.raises(gridbid.InputError, match=message):
+            gridbid.clear("bertrand", set=changes | {"market.hold_out": [wrong]})
 
 
 def test_totals_and_notes_are_skipped_but_no_unit_is():

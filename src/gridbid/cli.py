@@ -42,6 +42,8 @@ def _show(as_json: bool, data: dict[str, Any], for_people: Callable[[Any], None]
     else:
         from gridbid.reports import terminal
 
+        for notice in data.get("notices", ()):
+            terminal.say(f"Note: {notice}")
         for_people(terminal)
 
 

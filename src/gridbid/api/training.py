@@ -16,7 +16,7 @@ from gridbid.runs.evaluation import evaluation_plan
 from gridbid.runs.folder import files
 from gridbid.runs.folder.results import Comparison, Run, resume_hint
 from gridbid.runs.plan import Plan, make_plan
-from gridbid.runs.scheduler import Progress
+from gridbid.runs.scheduler import Progress, log
 from gridbid.runs.training import Order, Pace, default_folder, seed_count, train_runs
 from gridbid.runs.variants import Vary, make_variants, train_variants
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
@@ -57,7 +57,11 @@ def train(
     seed_count(None, seeds)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to go on with.")
-    folder = _folder_for(plan, out, None if resume else ", or add --resume to go on with a run there")
+    if not resume:
+        _refuse_if_taken(out, ", or add --resume to go on with a run there")
+    folder = _folder_for(plan, out)
+    if resume and files.is_vacant(folder):
+        log.warning(f"{folder} holds no run to resume, so this one starts anew.")
     order = Order(plan, folder, seed_count(folder, seeds))
     with _working(plan.study.source, order.seeds + 1, workers, cluster, progress, resume_hint(folder)) as (
         executor,
@@ -78,16 +82,20 @@ def evaluate(
 ) -> Run:
     """Score every seed's frozen policies in the run's study as changed by `set`, and write a folder like a run's."""
     plan = evaluation_plan(trained_run(run), set)
-    order = Order(plan, _folder_for(plan, out, ""), len(plan.starts))
+    _refuse_if_taken(out)
+    order = Order(plan, _folder_for(plan, out), len(plan.starts))
     with _working(plan.study.source, order.seeds + 1, workers, None, progress, "Run it again.") as (executor, show):
         failures = train_runs([order], executor, show, Pace(batch=1))
     return _finished(order.folder, failures, report)
 
 
-def _folder_for(plan: Plan, out: PathLike | None, or_else: str | None) -> Path:
-    """Nothing is made until the plan is known to work. Without `or_else`, the folder may hold a run."""
-    if out is not None and or_else is not None and not files.is_vacant(Path(out).expanduser()):
+def _refuse_if_taken(out: PathLike | None, or_else: str = "") -> None:
+    if out is not None and not files.is_vacant(Path(out).expanduser()):
         raise InputError(f"{out} already exists. Choose another --out{or_else}.")
+
+
+def _folder_for(plan: Plan, out: PathLike | None) -> Path:
+    """Nothing is made until the plan is known to work."""
     try:
         if plan.starts:
             run_once("check_start", plan.job(0))

@@ -8,6 +8,8 @@ from gridbid.runs.limits import check_observation
 from gridbid.runs.plan import Plan, make_plan
 from gridbid.runs.variants import plain_value
 from gridbid.study.loading import Overrides, as_changes, load_study
+from gridbid.study.notices import idle_in_market, sentences
+from gridbid.study.study import Study
 from gridbid.workers.jobs import Setting, Start
 
 KEPT = (
@@ -50,4 +52,5 @@ def evaluation_plan(run: Run, overrides: Overrides) -> Plan:
         "study": run.summary["study"],
         "changes": {key: plain_value(value, "a series") for key, value in changes.items()},
     }
-    return plan._replace(game=plan.game | {"evaluates": evaluates}, starts=tuple(starts))
+    notices = sentences(idle_in_market(changed)) if isinstance(changed, Study) else []
+    return plan._replace(game=plan.game | {"evaluates": evaluates, "notices": notices}, starts=tuple(starts))

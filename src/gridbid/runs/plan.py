@@ -9,6 +9,7 @@ from gridbid.market.build.market import build_market
 from gridbid.market.model import MarketModel
 from gridbid.runs.limits import check_observation, check_team_trainable, check_trainable
 from gridbid.runs.warm_starts import read_starts
+from gridbid.study.notices import idle_in_learner, idle_in_market, sentences
 from gridbid.study.study import AnyStudy, NavigationStudy, Study
 from gridbid.workers.jobs import SeedJob, Setting, Start
 
@@ -37,6 +38,7 @@ def make_plan(study: AnyStudy) -> Plan:
         model = build_market(study)
         study = _with_sharing_settled(study, model)
         memory, game = check_trainable(study, model), describe_market(study, model)
+        game["notices"] = sentences([*idle_in_market(study), *idle_in_learner(study.learner)])
         starts = read_starts(study, list(game["firms"]))
         for start in starts[:1]:
             check_observation(
@@ -44,7 +46,8 @@ def make_plan(study: AnyStudy) -> Plan:
             )
         return Plan(study, Setting.of(study, model, held_out_periods(study, model)), game, memory, starts)
     rest = check_team_trainable(study), read_starts(study, None)
-    described = {"description": study.description, "learner": study.learner.model_dump()}
+    described: dict[str, Any] = {"description": study.description, "learner": study.learner.model_dump()}
+    described["notices"] = sentences(idle_in_learner(study.learner))
     if isinstance(study, NavigationStudy):
         return Plan(study, study.navigation, described | study.navigation.model_dump(), *rest)
     return Plan(

@@ -1,5 +1,6 @@
 """Keeping the workers busy with seeds, and storing what they hand back."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
@@ -7,12 +8,14 @@ from typing import NamedTuple
 
 from gridbid.errors import GridbidError
 from gridbid.runs.folder import files
-from gridbid.workers.jobs import SeedJob
+from gridbid.workers.jobs import SeedJob, StaleCheckpointError
 from gridbid.workers.processes import Executor
 
 Progress = Callable[[float, int, int], None]  # the share done, seeds finished, seeds in all
 MOST_BATCHED = 256
 COPIES = 4  # of a seed's state while a batch advances: its own, the stack, the result, and working space
+
+log = logging.getLogger("gridbid")  # its warnings go to standard error unless the caller says otherwise
 
 
 class Entry(NamedTuple):
@@ -45,6 +48,7 @@ def train_seeds(
     running: dict[Future, list[Entry]] = {}
     shares: dict[str, float] = {}
     failures: dict[Path, GridbidError] = {}
+    from_before = {entry.checkpoint for batch in waiting for entry in batch if entry.checkpoint.exists()}
 
     def fill_workers() -> None:
         while waiting and len(running) < executor.count:
@@ -69,6 +73,11 @@ def train_seeds(
                 if len(batch) > 1:
                     # Halving finds the seed that fails, and also copes with too little memory.
                     waiting[:0] = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+                elif isinstance(error, StaleCheckpointError) and (stale := batch[0].checkpoint) in from_before:
+                    log.warning(f"{stale} does not fit this release, so seed {batch[0].job.seed} starts anew.")
+                    from_before.remove(stale)
+                    stale.unlink()
+                    waiting.insert(0, batch)
                 else:
                     error.args = (
                         f"{batch[0].checkpoint if batch[0].checkpoint.exists() else batch[0].folder}: {error}",

@@ -12,7 +12,12 @@ from gridbid.workers.processes import Executor
 
 SOLVE_SECONDS = 600.0
 BENCHMARK_SECONDS = 10.0
-KEYS = ("price", "profit", "profits", "nash_gap", "nash_gap_percent", "equilibrium", "mixed")
+KEYS = ("price", "profit", "profits", "nash_gap", "nash_gap_percent", "equilibrium", "mixed", "range_binds")
+
+
+def price_range(summary: dict[str, Any]) -> dict[str, float | None]:
+    """The lowest and highest equilibrium prices; None where `solve` gave none."""
+    return {key: summary.get(key) for key in ("price_low", "price_high")}
 
 
 def solvable(study: Study, model: MarketModel) -> Setting:
@@ -51,7 +56,7 @@ class Benchmarks:
         try:
             solution = self.executor.result(self.solving).outcome
         except GridbidError as error:
-            return {"refused": str(error).partition(". Use ")[0] + "."}
+            return {"refused": str(error).partition(". Use ")[0] + ".", **price_range({})}
 
         def brief(outcome: dict[str, Any]) -> dict[str, Any]:
             return {key: outcome[key] for key in KEYS if key in outcome}
@@ -59,6 +64,7 @@ class Benchmarks:
         equilibria = [brief(outcome) for outcome in solution["equilibria"]]
         return {
             "sampled": self.sampled,
+            **price_range(solution),
             "equilibria": equilibria,
             "competitive": brief(solution["competitive"]),
             "cartel": brief(solution["cartel"]),

@@ -10,9 +10,10 @@ from gridbid.equilibrium.seeds.summary import summarise
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs.folder import files
 from gridbid.runs.folder.files import safe_name
+from gridbid.runs.folder.resuming import check_resumable
 from gridbid.runs.plan import Plan
-from gridbid.runs.scheduler import MOST_BATCHED, Entry, Progress, in_batches, train_seeds
-from gridbid.runs.solving import Benchmarks
+from gridbid.runs.scheduler import MOST_BATCHED, Entry, Progress, in_batches, log, train_seeds
+from gridbid.runs.solving import Benchmarks, price_range
 from gridbid.study.study import Study
 from gridbid.workers.processes import Executor
 
@@ -62,7 +63,7 @@ def seed_count(folder: Path | None, asked: int | None) -> int:
         raise InputError(f"--seeds should be from 1 to {MOST_SEEDS:,}, not {asked}.")
     if folder is None or files.is_vacant(folder):
         return asked or USUAL_SEEDS
-    finished = (int(path.name) + 1 for path in folder.glob("seeds/[0-9]*") if path.name.isdecimal())
+    finished = (seed + 1 for seed in files.finished_seeds(folder))
     return max(asked or files.read_manifest(folder).get("seeds", USUAL_SEEDS), *finished, 1)
 
 
@@ -74,6 +75,9 @@ def train_runs(
         device, benchmarks = executor.run("device"), {}
         for plan, folder, seeds in orders:
             held.enter_context(files.writing(folder))
+            if not files.is_vacant(folder):
+                check_resumable(folder, plan.study, plan.game)
+                _name_lost_seeds(folder)
             files.start_run(folder, plan.study, plan.game, seeds, device)
         waiting = [
             Entry(folder, plan.job(seed, label=f"{folder}:{seed}", seconds=pace.seconds), plan.memory)
@@ -96,6 +100,12 @@ def train_runs(
     return failures
 
 
+def _name_lost_seeds(folder: Path) -> None:
+    had = files.read_manifest(folder)["seeds"] * (folder / "summary.json").exists()
+    for seed in sorted(set(range(had)) - set(files.finished_seeds(folder))):
+        log.warning(f"{files.seed_folder(folder, seed)} is gone, so seed {seed} starts anew.")
+
+
 def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
     import pandas as pd
 
@@ -106,8 +116,11 @@ def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
     summary: dict[str, Any] = {
         "study": files.read_manifest(order.folder)["name"],
         "algorithm": order.plan.study.learner.algorithm,
+        "notices": order.plan.game["notices"],
     }
-    summary |= (
-        {"seeds": outcomes} if benchmarks is None else {**summarise(outcomes), "benchmarks": benchmarks.summary()}
-    )
+    if benchmarks is None:
+        summary["seeds"] = outcomes
+    else:
+        solved = benchmarks.summary()
+        summary |= {**price_range(solved), **summarise(outcomes), "benchmarks": solved}
     files.replace(order.folder / "summary.json", files.to_json(summary))

@@ -1,5 +1,6 @@
 """The variants of a comparison, and its folder. A variant's run is named by its content, so a rerun finds it."""
 
+import contextlib
 import itertools
 import json
 import math
@@ -13,9 +14,10 @@ import numpy as np
 from gridbid.equilibrium.seeds.comparison import compare
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs.folder import files
-from gridbid.runs.folder.portable import fingerprint, portable
+from gridbid.runs.folder.resuming import meaning, stored_meaning
 from gridbid.runs.plan import Plan, make_plan
 from gridbid.runs.scheduler import Progress
+from gridbid.runs.solving import price_range
 from gridbid.runs.training import Order, Pace, seed_count, train_runs
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
 from gridbid.study.yaml_text import parse_yaml
@@ -29,10 +31,6 @@ class Variant(NamedTuple):
     name: str
     settings: dict[str, Any]
     plan: Plan
-
-    @property
-    def place(self) -> str:
-        return f"variants/{fingerprint(*portable(self.plan.study))[:12]}"
 
 
 def make_variants(sources: Sequence[Source], vary: Vary, changes: Overrides) -> list[Variant]:
@@ -117,7 +115,7 @@ def train_variants(
         files.replace(
             folder / "manifest.json", files.to_json({"format": files.FORMAT, "kind": "comparison", "name": name})
         )
-        places = [variant.place for variant in variants]
+        places = _places(variants, folder)
         orders = {
             place: Order(variant.plan, folder / place, seed_count(folder / place, seeds))
             for place, variant in zip(places, variants, strict=True)
@@ -133,13 +131,35 @@ def train_variants(
             }
             for place, variant in zip(places, variants, strict=True)
         ]
-        summary = {"study": name, **compare(entries)}
+        summary = {"study": name, "notices": _notices(variants), **compare(entries)}
         (folder / "report.html").unlink(missing_ok=True)  # it is of the variants before
         files.replace(folder / "summary.json", files.to_json(summary))
     return summary
 
 
+def _places(variants: Sequence[Variant], folder: Path) -> list[str]:
+    """An earlier release named its runs otherwise, so those under other names are told by their stored studies."""
+    wanted = [meaning(variant.plan.study, variant.plan.game) for variant in variants]
+    names = {key: key[:12] for key in wanted}
+    lacking = {key for key, name in names.items() if not (folder / "variants" / name).exists()}
+    for other in sorted({path.name for path in folder.glob("variants/*")} - set(names.values())) if lacking else ():
+        with contextlib.suppress(InputError):
+            if (key := stored_meaning(folder / "variants" / other, variants[0].plan.study)) in lacking:
+                names[key] = other
+    return [f"variants/{names[key]}" for key in wanted]
+
+
+def _notices(variants: Sequence[Variant]) -> list[str]:
+    """A notice that is not of all variants names its own."""
+    having: dict[str, list[str]] = {}
+    for variant in variants:
+        for notice in variant.plan.game["notices"]:
+            having.setdefault(notice, []).append(variant.name)
+    return [text if len(names) == len(variants) else f"In {'; '.join(names)}: {text}" for text, names in having.items()]
+
+
 def _outcomes(folder: Path, seeds: int, failures: Mapping[Path, GridbidError]) -> dict[str, Any]:
     if folder in failures:
         return {"error": str(failures[folder])}
-    return {"seeds": files.read_json(folder / "summary.json")["seeds"][:seeds]}
+    summary = files.read_json(folder / "summary.json", "seeds")
+    return {"seeds": summary["seeds"][:seeds], **(price_range(summary) if "benchmarks" in summary else {})}

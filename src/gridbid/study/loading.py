@@ -13,6 +13,7 @@ from gridbid.study.fleet_table import FleetNotes, is_about_units, with_fleet_lis
 from gridbid.study.other_formats import assume_folder, expand_assume, expand_case
 from gridbid.study.overrides import assign, for_form, merge, merge_onto_case
 from gridbid.study.quantities import is_table
+from gridbid.study.stored import migrated
 from gridbid.study.study import AnyStudy, Study, validate
 from gridbid.study.yaml_text import parse_yaml, read_yaml
 
@@ -122,7 +123,7 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     else:
         path = _locate(os.fspath(source), folder, extended_by)
         label, folder, extended_by = str(path), path.parent, (*extended_by, path.resolve())
-        raw = {"market": {"case": path.name}} if path.suffix.lower() == ".m" else read_yaml(path)
+        raw = {"market": {"case": path.name}} if path.suffix.lower() == ".m" else migrated(read_yaml(path), path)
     if isinstance(raw, Mapping) and any(
         isinstance(part, Mapping) and "markets_config" in part for part in raw.values()
     ):

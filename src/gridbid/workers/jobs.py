@@ -4,11 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gridbid.errors import GridbidError
 from gridbid.market.model import MarketModel
 from gridbid.study.learner import LearnerSettings
 from gridbid.study.study import Study
 
 Table = dict[str, Any]  # columns of equal length
+
+
+class StaleCheckpointError(GridbidError):
+    """A checkpoint does not fit this program, so its seed must start anew."""
 
 
 class Setting(NamedTuple):

@@ -17,6 +17,7 @@ from gridbid.learning.make import make_learner
 from gridbid.learning.policies.policy import Policy
 from gridbid.learning.record import Judge, Record
 from gridbid.study.learner import LearnerSettings
+from gridbid.workers.jobs import StaleCheckpointError
 
 BLOCK = 50  # episodes in a compiled call and a row of the log; every second row has an evaluation
 MOST_BLOCKS = 200  # in a round; beyond it blocks grow
@@ -122,17 +123,17 @@ class Training:
         return stored.getvalue()
 
     def restore(self, checkpoint: bytes) -> None:
-        """A checkpoint that does not fit this program is passed over, and the seed starts again."""
         with _opened(checkpoint) as (notes, stored):
             arrays: list[Any] = [stored[f"arr_{index}"] for index in range(len(stored.files) - 1)]
         if notes.pop("layout") != LAYOUT:
-            return
+            raise StaleCheckpointError
         del notes["room"]
         snapshots = [self.untrained] * len(notes["snapshot_episodes"])
         fresh, structure = jax.tree.flatten((self.learner, self.state, self.untrained, snapshots))
-        if [(leaf.shape, leaf.dtype) for leaf in fresh] == [(array.shape, array.dtype) for array in arrays]:
-            self.learner, self.state, policy, snapshots = jax.device_put(jax.tree.unflatten(structure, arrays))
-            self.record = Record(policy, snapshots, **notes)
+        if [(leaf.shape, leaf.dtype) for leaf in fresh] != [(array.shape, array.dtype) for array in arrays]:
+            raise StaleCheckpointError
+        self.learner, self.state, policy, snapshots = jax.device_put(jax.tree.unflatten(structure, arrays))
+        self.record = Record(policy, snapshots, **notes)
 
 
 def room_of(checkpoint: bytes) -> int:

@@ -1,5 +1,7 @@
 """Which periods of a series are kept from training."""
 
+import re
+
 import numpy as np
 
 from gridbid.errors import InputError
@@ -8,7 +10,7 @@ from gridbid.study.study import Study
 
 
 def held_out_periods(study: Study, model: MarketModel) -> np.ndarray | None:
-    """Whole episodes. A share of them is spread so that it favours no season and no weekday."""
+    """Exactly the calendar days named, or a share of the episodes, spread to favour no season and no weekday."""
     wanted, length, periods = study.market.hold_out, len(model.market.scenario.hours), model.rules.periods
     if not wanted:
         return None
@@ -19,19 +21,21 @@ def held_out_periods(study: Study, model: MarketModel) -> np.ndarray | None:
         raise InputError(
             f"{place}: a held-out day has no `period` that training saw. Take it from learner.observation."
         )
-    held = np.zeros(episodes, bool)
     if isinstance(wanted, list):
-        # After a clock change, or in a series that days late, an episode begins the evening before its day.
-        middles = np.minimum(np.arange(0, length, periods) + (periods - 1) // 2, length - 1)
-        days = np.array(model.names.times, str)[middles] if model.names.times else np.zeros(0, str)
-        for date in wanted:
-            if not (found := np.char.startswith(days, date)).any():
-                span = f"They run from {days[0][:10]} to {days[-1][:10]}." if len(days) else "The series has no dates."
-                raise InputError(f"{place}: no episode lies in '{date}'. {span} Write 2024-03-05, or 2024-03.")
-            held |= found
+        days = np.array(model.names.times, "U10")  # on the series' own clock
+        held = np.any([_on_date(date, days, place) for date in wanted], axis=0)
     else:
         scattered = np.argsort((np.arange(1, episodes + 1) * (5**0.5 - 1) / 2) % 1)
-        held[scattered[: max(1, round(wanted * episodes))]] = True
-    if (~held[: length // periods]).sum() == 0:
+        held = np.isin(np.arange(length) // periods, scattered[: max(1, round(wanted * episodes))])
+    if (~held).sum() < periods:
         raise InputError(f"{place} leaves no whole episode to train on. Hold out fewer.")
-    return np.repeat(held, periods)[:length]
+    return held
+
+
+def _on_date(date: str, days: np.ndarray, place: str) -> np.ndarray:
+    if not re.fullmatch(r"\d{4}(-\d\d){0,2}", date):
+        raise InputError(f"{place}: '{date}' is not a day, a month or a year. Write 2024-03-05, or 2024-03.")
+    if not (found := np.char.startswith(days, date)).any():
+        span = f"They run from {days[0]} to {days[-1]}." if len(days) else "The series has no dates."
+        raise InputError(f"{place}: no period lies in '{date}'. {span} Write 2024-03-05, or 2024-03.")
+    return found

@@ -24,7 +24,7 @@ from gridbid.workers.jobs import Device, Result
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 PACKAGES = ("gridbid", "jax", "jaxlib", "equinox", "optax", "numpy", "pandas")
 LOCK = ".lock"
 
@@ -92,7 +92,7 @@ def to_json(data: Any) -> str:
 
 
 def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, device: Device) -> None:
-    """Lay out a new run, or take up one of the same study."""
+    """Lay out a new run, or take up one that is known to be of the same study."""
     data, inputs = portable(study)
     manifest = {
         "format": FORMAT,
@@ -105,14 +105,7 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
     }
     if not is_vacant(folder):
-        earlier = read_manifest(folder)
-        if earlier["kind"] == study.kind and earlier["fingerprint"] is None:
-            raise InputError(f"{folder} is an evaluation, which cannot be resumed. Choose another --out.")
-        if earlier.get("fingerprint") != manifest["fingerprint"]:
-            raise InputError(
-                f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
-            )
-        manifest = {**earlier, "seeds": seeds}
+        manifest = {**read_manifest(folder), "seeds": seeds}
     replace(folder / "manifest.json", to_json(manifest))
     for name, content in inputs.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -125,13 +118,19 @@ def start_run(folder: Path, study: AnyStudy, game: dict[str, Any], seeds: int, d
 def read_json(path: Path, *needed: str) -> dict[str, Any]:
     """An object that has at least the `needed` keys."""
     try:
-        if isinstance(found := json.loads(path.read_bytes()), dict) and found.keys() >= set(needed):
-            return found
-        raise ValueError
-    except (OSError, ValueError, RecursionError) as error:
-        problem = error.strerror if isinstance(error, OSError) else "it is damaged"
-        fix = "Delete it, and resume the run" if path.name == "summary.json" else "Restore it, or train again"
-        raise InputError(f"{path} cannot be read: {problem}. {fix}.") from None
+        found = json.loads(path.read_bytes())
+    except OSError as error:
+        raise _unreadable(path, str(error.strerror)) from None
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict) or not found.keys() >= set(needed):
+        raise _unreadable(path)
+    return found
+
+
+def _unreadable(path: Path, problem: str = "it is damaged") -> InputError:
+    fix = "Delete it, and resume the run" if path.name == "summary.json" else "Restore it, or train again"
+    return InputError(f"{path} cannot be read: {problem}. {fix}.")
 
 
 def read_csv(path: Path) -> "pd.DataFrame":
@@ -140,16 +139,23 @@ def read_csv(path: Path) -> "pd.DataFrame":
     try:
         return pd.read_csv(path)
     except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Restore it, or train again.") from None
+        raise _unreadable(path, str(error)) from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     if not (path := folder / "manifest.json").is_file():
         raise InputError(f"{folder} is not a run folder: it has no manifest.json. `gridbid train` makes one.")
-    if read_json(path, "format")["format"] != FORMAT:
+    manifest = read_json(path, "format")
+    if manifest["format"] not in range(1, FORMAT + 1):
         raise InputError(f"{folder} is in a format that this gridbid does not know. Upgrade gridbid.")
-    of_a_run = ("fingerprint", "seeds", "device", "versions") * (read_json(path, "kind")["kind"] != "comparison")
-    return read_json(path, "name", *of_a_run)
+    of_a_run = ("fingerprint", "seeds", "device", "versions") * (manifest.get("kind") != "comparison")
+    if not manifest.keys() >= {"kind", "name", *of_a_run}:
+        raise _unreadable(path)
+    return manifest
+
+
+def finished_seeds(folder: Path) -> list[int]:
+    return sorted(int(path.name) for path in folder.glob("seeds/[0-9]*") if path.name.isdecimal())
 
 
 def seed_folder(folder: Path, seed: int) -> Path:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +66,23 @@ def _as_csv(table: Any) -> bytes:
     return named.to_csv(index=not counted, index_label=table.index.name or "time").encode()
 
 
-def fingerprint(data: dict[str, Any], inputs: dict[str, bytes]) -> str:
-    digest = hashlib.sha256(json.dumps({**data, "description": ""}, sort_keys=True).encode())
+def stored_inputs(data: Any, folder: Path) -> dict[str, bytes]:
+    """The files that a stored study names, in the order in which `portable` listed them."""
+
+    def named(node: Any) -> Iterator[str]:
+        if isinstance(node, dict) and isinstance(node.get("file"), str):
+            yield node["file"]
+        elif isinstance(node, dict | list):
+            for child in node.values() if isinstance(node, dict) else node:
+                yield from named(child)
+
+    paths = policy_files(folder / "inputs/start") if data.get("start_from") else []
+    paths += [folder / name for name in named(data)]
+    return {str(path): path.read_bytes() for path in paths if path.is_file()}
+
+
+def fingerprint(data: Mapping[str, Any], inputs: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(json.dumps({**data, "description": ""}, sort_keys=True, default=str).encode())
     for content in inputs.values():
         digest.update(content)
     return digest.hexdigest()
