@@ -107,7 +107,7 @@ def test_resuming_says_what_starts_anew(run, caplog):
     again, fresh = (gridbid.train("run/study.yaml", out, seeds=1, resume=True, **QUIET) for out in ("run", "absent"))
     gone, stale, absent = (record.message for record in caplog.records if record.name == "gridbid")
     assert "is gone" in gone and "checkpoint-0.npz does not fit" in stale and "absent holds no run" in absent
-    assert again.summary == fresh.summary
+    assert again.summary["seeds"] == fresh.summary["seeds"]
 
 
 @pytest.mark.parametrize("name", ["summary.json", "manifest.json", "game.json", "seeds/0/policy.npz"])

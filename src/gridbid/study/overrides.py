@@ -5,6 +5,7 @@ from typing import Any
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.learner import inherited
+from gridbid.study.market import Bidding
 
 # A quantity written in one form replaces one written in another.
 FORM_KEYS = {"mean", "uniform", "file"}
@@ -54,7 +55,7 @@ def for_form(market: Any, form: Any) -> Any:
     if (
         form is None
         or not isinstance(bidding, Mapping)
-        or (form in PRICE_FORMS) == (bidding.get("form") in PRICE_FORMS)
+        or (form in PRICE_FORMS) == (bidding.get("form", Bidding().form) in PRICE_FORMS)
     ):
         return market
     return merge(market, {"bidding": {"range": None}, "generators": {"*": {"bid_range": None}}})
