@@ -103,6 +103,49 @@ def test_an_episode_with_storage_terminates_and_the_next_starts_afresh():
     assert [(s.terminated, s.truncated) for s in (first, second)] == [(False, False), (True, False)]
 
 
+def hourly(prices):
+    return pd.Series(prices, pd.date_range("2026-01-01", periods=len(prices), freq="h"))
+
+
+def test_the_charge_carries_through_a_series_and_only_its_end_terminates():
+    study = price_taker(hourly(np.arange(72.0) + 10), STORE | {"initial": 15})
+    assert scored(study, [10], None).outcome["storage"]["B"]["sold"] == pytest.approx(15 * 0.8 / 72)
+    game, key = scorer_of(study).game, jax.random.key(0)
+    step = jax.jit(type(game).step)
+    midnight, end = (
+        step(game, game.move(game.opening, game.opening.moment, np.int64(p)), np.array([[4.0]]), key) for p in (23, 71)
+    )
+    assert [(s.terminated, s.truncated, *s.state.moment.charge) for s in (midnight, end)] == [(0, 1, 10), (1, 0, 15)]
+    starts = jax.vmap(game.reset)(jax.random.split(key, 60)).moment
+    assert (starts.charge[starts.period == 0] == 15).all() and np.ptp(starts.charge[starts.period > 0]) == 15
+
+
+@pytest.mark.parametrize("energy", [15, 1500])
+def test_the_gap_is_over_the_whole_series(energy):
+    hours, store = np.arange(24 * 20), STORE | {"energy": energy, "initial": 10}
+    prices = 50 + 30 * np.sin(hours * np.pi / 170) + np.random.default_rng(0).normal(0, 6, len(hours))
+    best = best_by_highs(prices, store)
+    assert 0.99 * best <= scored(price_taker(hourly(prices), store), [0]).outcome["gains"]["B"] <= best + 1e-9
+
+
+def test_a_sampled_window_gives_and_takes_no_free_energy():
+    """At one price, a full store that sells all at the very end loses nothing by waiting."""
+    store, flows = STORE | {"initial": 15}, np.r_[np.zeros(24 * 20 - 2), 10, 10]
+    found = scored(price_taker(hourly(np.full(len(flows), 50.0)), store), flows, gap.CHECK).outcome
+    assert found["nash_gap_periods"] < len(flows) / 2 and found["nash_gap"] == pytest.approx(0, abs=1e-9)
+    # Each day it could buy 15 / 0.9 MWh at 10 and sell 12 at 50. It is full, so a window's first night is lost.
+    prices = np.tile(np.repeat([10.0, 50.0], 12), 20)
+    found = scored(price_taker(hourly(prices), store), flows, gap.CHECK).outcome
+    assert found["nash_gap"] == pytest.approx(3 / 4 * (600 - 150 / 0.9) / 24, rel=0.01)
+
+
+def test_a_store_is_told_to_buy_for_tomorrow_but_not_at_the_end():
+    prices = np.tile(np.repeat([60.0, 10.0], 12), 2)
+    game = scorer_of(price_taker(hourly(prices)), features=("charge_worth",)).game
+    tonight, last_night = (game.observe(game.move(game.opening, game.opening.moment, np.int64(p)))[0] for p in (23, 47))
+    assert tonight[0] == -1 and tonight[2] > 0 and last_night[0] == 0 and last_night[2] < 0
+
+
 def test_a_store_learns_days_that_it_never_saw_and_gets_a_report():
     rng, hours = np.random.default_rng(0), np.arange(6 * 60)
     prices = pd.Series(
@@ -114,7 +157,7 @@ def test_a_store_learns_days_that_it_never_saw_and_gets_a_report():
         price_taker(prices, store, hold_out=0.25), seeds=1, set={"learner.episodes": 2000}, progress=False
     )
     (outcome,) = run.summary["seeds"]
-    best = np.mean([best_by_highs(day, store, 4) for day in prices.to_numpy().reshape(-1, 6)])
+    best = best_by_highs(prices, store, 4)
     assert 0.95 * best < outcome["profit"] <= best and outcome["profit"] + outcome["nash_gap"] == pytest.approx(
         best, rel=0.01
     )
@@ -122,9 +165,8 @@ def test_a_store_learns_days_that_it_never_saw_and_gets_a_report():
     assert outcome["held_out"]["nash_gap_percent"] < 10 and (run.folder / "figures/storage.png").is_file()
 
 
-def test_a_store_is_idle_in_clear_and_refused_by_solve():
+def test_a_store_is_refused_by_solve_and_by_tabular_learners():
     study = {"extends": "bertrand", "market": {"storage": [STORE | {"initial": 15, "owner": "G1"}]}}
-    assert gridbid.clear(study, [25, 35, 45])["dispatch"]["B"] == 0
     with pytest.raises(gridbid.InputError, match="storage links"):
         gridbid.solve(study)
     with pytest.raises(gridbid.InputError, match="charge"):

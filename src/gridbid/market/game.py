@@ -26,7 +26,6 @@ from gridbid.market.offers.bidding import (
     truthful_bids,
 )
 from gridbid.market.pricing.settlement import Ledger, settle
-from gridbid.market.storage.charge import charge_after
 
 
 class MarketState(NamedTuple):
@@ -42,6 +41,31 @@ class Round(NamedTuple):
     cleared: Cleared
     ledger: Ledger
     basis: Any
+
+
+def hold_auction(
+    market: Market,
+    rules: Rules,
+    now: Conditions,
+    tie_chance: Array,
+    basis: Any,
+    bids: Array,
+    competitive: Any = None,
+    *,
+    flat: Any = None,
+    prices: Any = None,
+) -> Round:
+    strategic = True if competitive is None else ~competitive
+    bidding, as_bid = market.blocks.strategic & strategic, (rules.pricing == "pay_as_bid") & strategic
+    offers = make_offers(market, rules, now, bids, bidding, flat)
+    auction = make_auction(market, now, offers, tie_chance)
+    if market.grid is None:
+        cleared = one_node.clear(auction, sloped=rules.sloped_offers if competitive is None else rules.sloped)
+    else:
+        cleared, basis = network.clear(auction, market.grid, basis)
+    if prices is not None:
+        cleared = cleared._replace(price=jnp.where(jnp.isnan(prices), cleared.price, prices))
+    return Round(offers, cleared, settle(market, rules, now, offers, cleared, as_bid), basis)
 
 
 class MarketGame(WhatIfGame):
@@ -125,25 +149,14 @@ class MarketGame(WhatIfGame):
         return by_block(self.market, actions)
 
     def auction(
-        self, state: MarketState, bids: Float[Array, "block"], competitive: Bool[Array, ""] | None = None
+        self, state: MarketState, bids: Float[Array, "block"], competitive: Any = None, prices: Any = None
     ) -> Round:
-        """Clear and settle. If `competitive`, everyone offers marginal cost under uniform pricing."""
-        return self._auction(self.conditions(state), state.moment.tie_chance, state.basis, bids, competitive)
+        """Clear and settle. If `competitive`, every generator offers marginal cost under uniform pricing.
 
-    def _auction(
-        self, now: Conditions, tie_chance: Array, basis: Any, bids: Array, competitive: Any = None, flat: Any = None
-    ) -> Round:
-        market = self.market
-        strategic = True if competitive is None else ~competitive
-        bidding, as_bid = market.blocks.strategic & strategic, (self.rules.pricing == "pay_as_bid") & strategic
-        offers = make_offers(market, self.rules, now, bids, bidding, flat)
-        auction = make_auction(market, now, offers, tie_chance)
-        if market.grid is None:
-            sloped = self.rules.sloped_offers if competitive is None else self.rules.sloped
-            cleared = one_node.clear(auction, sloped=sloped)
-        else:
-            cleared, basis = network.clear(auction, market.grid, basis)
-        return Round(offers, cleared, settle(market, self.rules, now, offers, cleared, as_bid), basis)
+        Where a range of bus prices fits the dispatch, `prices` that are not NaN say which hold.
+        """
+        now, ties = self.conditions(state), state.moment.tie_chance
+        return hold_auction(self.market, self.rules, now, ties, state.basis, bids, competitive, prices=prices)
 
     def rewards(self, played: Round) -> Float[Array, "agent"]:
         profits = add_up(played.ledger.profit, self.market.fleet.firm, self.rules.firms)
@@ -154,8 +167,8 @@ class MarketGame(WhatIfGame):
 
     def step(self, state: MarketState, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
         played = self.auction(state, self.bids(actions))
-        over, has_end = self.is_last(state.moment.period), self.market.stores is not None
-        return Step(self.after(state, actions, played, key), self.rewards(played), over & has_end, over & (not has_end))
+        over = self.is_last(state.moment.period)
+        return Step(self.after(state, actions, played, key), self.rewards(played), jnp.zeros_like(over), over)
 
     def after(
         self, state: MarketState, actions: Array, played: Round, key: PRNGKeyArray, new_episode: Array | bool = False
@@ -166,9 +179,6 @@ class MarketGame(WhatIfGame):
             _, fresh = self.draw(key, ())
             kept = self.market.scenario.per_episode & jnp.logical_not(new_episode)
             moment = fresh._replace(chance=jnp.where(kept, moment.chance, fresh.chance))
-        if (stores := self.market.stores) is not None:
-            charge = charge_after(stores, state.moment.charge, played.ledger.dispatch[self.market.store_rows])
-            moment = moment._replace(charge=jnp.where(self.is_last(state.moment.period), stores.initial, charge))
         last = Memory(played.cleared.price, played.ledger.dispatch, actions, played.cleared.flow)
         return self.move(MarketState(moment, last, played.basis), moment, state.moment.period + 1)
 
@@ -183,7 +193,8 @@ class MarketGame(WhatIfGame):
             now, tie_chance, bids = given
             deviates = market.blocks.firm == agent
             bids = jnp.where(deviates, pick(trial, market.blocks.slot), bids)
-            played = self._auction(now, tie_chance, basis, bids, flat=None if flat is None else flat & deviates)
+            whole = None if flat is None else flat & deviates
+            played = hold_auction(market, self.rules, now, tie_chance, basis, bids, flat=whole)
             profit = jnp.where(market.fleet.firm == agent, self.planned_profit(played), 0).sum()
             return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)
 

@@ -1,7 +1,7 @@
 """A market as plain arrays. Nothing here needs JAX, so a study is checked without waiting for it."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -78,11 +78,24 @@ class Stores(NamedTuple):
     charge_power: Float[np.ndarray, "store"]  # MW bought at most
     energy: Float[np.ndarray, "store"]  # MWh
     initial: Float[np.ndarray, "store"]
-    lowest: Float[np.ndarray, "store"]  # the charges that an episode can reach
+    lowest: Float[np.ndarray, "store"]  # the charges that the scenario can reach
     highest: Float[np.ndarray, "store"]
     gain: Float[np.ndarray, "store"]  # MWh stored by buying 1 MW for a period
     drain: Float[np.ndarray, "store"]  # MWh drawn by selling 1 MW for a period
-    outlook: Float[np.ndarray, "period sign"] | None = None  # see outlook.py
+
+    def within(self, periods: int, charge: Any) -> "Stores":
+        """With the charges that so many periods can reach from `charge`."""
+        lowest = (charge - periods * self.power * self.drain).clip(0, None)
+        highest = (charge + periods * self.charge_power * self.gain).clip(None, self.energy)
+        return self._replace(lowest=lowest, highest=highest)
+
+
+class Forecast(NamedTuple):
+    """What the stores can expect if everyone offers marginal cost."""
+
+    prices: Float[np.ndarray, "period store flow"]  # at its bus, from all stores buying flat out to all selling
+    worth: Float[np.ndarray, "period store charge"]  # of what is left at the period's end, from `lowest` to `highest`
+    outlook: Float[np.ndarray, "period sign"] | None = None  # see storage/outlook.py
 
 
 class Buyers(NamedTuple):
@@ -135,6 +148,7 @@ class Market(NamedTuple):
     price_level: np.float64  # the size of ordinary prices
     price_knots: Float[np.ndarray, "knot"]  # from floor to cap
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks
+    forecast: Forecast | None = None  # only with stores
 
     @property
     def store_rows(self) -> slice:

@@ -15,6 +15,7 @@ from gridbid.market.observe.neighbourhood import neighbourhoods
 from gridbid.market.observe.observation import changes, in_order, observe
 from gridbid.market.observe.suggestions import SUGGESTING, SUGGESTIONS
 from gridbid.market.observe.view import Memory, View, price_span
+from gridbid.market.storage.forecast import make_forecast
 from gridbid.market.storage.game import StorageGame
 from gridbid.market.storage.outlook import price_outlook
 
@@ -29,9 +30,10 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
     first = np.int64(0)
     moment = Moment(first, first, np.full(len(scenario.public), 0.5), np.full(segments * rules.random_ties, 0.5))
     if market.stores is not None:
-        outlook = price_outlook(market, rules, moment) if "price_outlook" in features else None
         moment = moment._replace(charge=market.stores.initial)
-        market = market._replace(stores=market.stores._replace(outlook=outlook))
+        market = market._replace(stores=market.stores.within(len(scenario.hours), market.stores.initial))
+        outlook = price_outlook(market, rules, moment) if "price_outlook" in features else None
+        market = market._replace(forecast=make_forecast(market, rules, moment)._replace(outlook=outlook))
     if any(name.endswith("neighbourhood") for name in features):
         market = market._replace(neighbourhoods=neighbourhoods(model))
     last = Memory(

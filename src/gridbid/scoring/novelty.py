@@ -64,7 +64,7 @@ def same_rules(one: MarketGame, other: MarketGame) -> bool:
         caps = market.price_cap, market.price_floor, market.offer_cap, market.priority_share
         contracts = fleet.contract_volume, fleet.contract_share, fleet.strike
         network = grid and (grid.by_bus, grid.unlimited_by_bus, grid.lower, grid.upper, grid.links)
-        stores = market.stores and market.stores._replace(outlook=None)
+        stores = market.stores and market.stores.within(0, market.stores.initial)
         return jax.tree.leaves((game.rules.pricing, game.rules.random_ties, caps, contracts, network, stores))
 
     before, after = rules_of(one), rules_of(other)

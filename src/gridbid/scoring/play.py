@@ -17,6 +17,10 @@ from gridbid.errors import ClearingError
 from gridbid.learning.loop import key_at
 from gridbid.learning.policies.policy import Policy
 from gridbid.market.game import MarketGame, MarketState
+from gridbid.market.storage.game import StorageGame
+from gridbid.market.storage.horizon import window_length
+from gridbid.market.storage.price_takers import Plan, plan_stores
+from gridbid.market.storage.response import Auctions
 from gridbid.scoring.books import Books, Period, record
 
 CHUNK = 240  # periods in one compiled call
@@ -31,12 +35,13 @@ class Conduct(eqx.Module):
 
 
 class Schedule(Conduct):
-    """Bids fixed beforehand: one row for each period, or one for all."""
+    """Bids fixed beforehand: one row for each period, or one for all. NaN stands for truthful play."""
 
     bids: Float[Array, "period agent slot"]
 
     def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
-        return self.bids[state.moment.period % len(self.bids)]
+        bids = self.bids[state.moment.period % len(self.bids)]
+        return jnp.where(jnp.isnan(bids), game.truthful(state), bids)
 
 
 class Strategy(NamedTuple):
@@ -67,7 +72,7 @@ class Play(NamedTuple):
 def play(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int, keep: np.ndarray) -> Play:
     """Play the scenario from its start, over and over. Too few periods for that are spread over all of it."""
     sums, kept, done = [], [], 0
-    for chunk in _chunks(game, strategy, key_data, periods):
+    for chunk in _chunks(game, strategy, key_data, periods, _plan(game, strategy, key_data, periods)):
         if not chunk.ok[np.isfinite(chunk.actions).all(axis=(1, 2))].all():
             raise ClearingError("The network did not clear.")
         sums.append(jax.tree.map(lambda entry: entry.sum(axis=0), chunk.books))
@@ -87,7 +92,7 @@ def playable(game: MarketGame, wanted: int) -> int:
     if game.market.stores is None:
         return wanted
     length = len(game.market.scenario.hours)
-    whole = game.periods if wanted <= length - game.periods else length
+    whole = game.periods if wanted <= length - window_length(game, wanted) - game.periods else length
     return -(-wanted // whole) * whole
 
 
@@ -95,18 +100,53 @@ def remembers(game: MarketGame) -> bool:
     return any(feature.startswith("last_") for feature in game.features)
 
 
-def _chunks(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int) -> Iterator[Period]:
-    settling = SETTLING_PERIODS if remembers(game) else 0
+def _plan(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int) -> Plan | None:
+    """If the stores are price takers: their best schedule for the draws and bids that this play will meet."""
+    if not isinstance(game, StorageGame):
+        return None
+    policy = strategy.policy
+    left_open = isinstance(policy, Schedule) and np.isnan(np.asarray(policy.bids)[:, *game.places]).all()
+    if not (strategy.truthful or strategy.competitive or left_open):
+        return None
+    rehearsal = [
+        (chunk.moment._replace(charge=None), chunk.actions) for chunk in _chunks(game, strategy, key_data, periods)
+    ]
+    moments, actions = jax.tree.map(lambda *parts: np.concatenate(parts), *rehearsal)
+    bids, market = np.array(jax.vmap(game.bids)(actions)), game.market._replace(forecast=None, neighbourhoods=None)
+    bids[:, market.store_rows] = 0
+    return plan_stores(Auctions(market, game.rules, game.opening.basis, moments, bids, np.bool_(strategy.competitive)))
+
+
+def _chunks(
+    game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int, plan: Plan | None = None
+) -> Iterator[Period]:
     # One period more, whose only use is to draw the chance of the next.
-    start, state, length = -settling - 1, game.opening, len(game.market.scenario.hours)
-    # Stores need whole episodes, so with them the stride is from one episode to another.
-    whole = game.market.stores is not None
-    stride = 1 if settling or periods >= length else _stride(length // game.periods if whole else length)
-    state = state._replace(moment=state.moment._replace(period=np.int64(start * (1 if whole else stride) % length)))
-    for first in range(start, periods, CHUNK):
-        count = min(CHUNK, periods - first)
-        state, chunk = _play_chunk(game, strategy, state, key_data, first - start, count, stride)
-        yield take(jax.tree.map(np.asarray, chunk), slice(max(-first, 0), count))
+    lead = 1 + SETTLING_PERIODS * remembers(game)
+    order = _order(game, np.arange(-lead, periods + CHUNK), periods)
+    state = game.opening._replace(moment=game.opening.moment._replace(period=order[0]))
+    for first in range(0, lead + periods, CHUNK):
+        steps, count = np.arange(first, first + CHUNK) - lead, min(CHUNK, lead + periods - first)
+        if plan is not None:
+            part = take(plan, np.clip(steps, 0, periods - 1))
+        elif (stores := game.market.stores) is not None:
+            part = Plan(np.full((CHUNK, len(stores.power)), np.nan), np.full((CHUNK, game.rules.buses), np.nan))
+        else:
+            part = None
+        following = order[first + 1 : first + 1 + CHUNK]
+        state, chunk = _play_chunk(game, strategy, state, key_data, first, count, (following, part))
+        yield take(jax.tree.map(np.asarray, chunk), slice(max(lead - first, 0), count))
+
+
+def _order(game: MarketGame, steps: np.ndarray, periods: int) -> np.ndarray:
+    """The period at each step. Too few for the scenario leap through it: singly, or with stores by whole windows."""
+    length = len(game.market.scenario.hours)
+    if remembers(game) or periods >= length:
+        return steps % length
+    if game.market.stores is None:
+        return steps * _stride(length) % length
+    window = window_length(game, periods)
+    leaping = steps // window * _stride(length // window) % (length // window) * window + steps % window
+    return np.where(steps < 0, steps % length, leaping)
 
 
 def _stride(length: int) -> int:
@@ -116,17 +156,15 @@ def _stride(length: int) -> int:
 
 @jax.jit
 def _play_chunk(
-    game: MarketGame, strategy: Strategy, state: MarketState, key_data: Array, first: Array, count: Array, stride: Array
+    game: MarketGame, strategy: Strategy, state: MarketState, key_data: Array, first: Array, count: Array, given: tuple
 ) -> tuple[MarketState, Period]:
     def one_period(state: MarketState, index: Array) -> tuple[MarketState, Period]:
-        actions = strategy(game, state)
-        played = game.auction(state, game.bids(actions), strategy.competitive)
-        period, length = state.moment.period, len(game.market.scenario.hours)
-        following = (period + stride) % length
-        new_episode = (following % game.periods == 0) | (stride > 1)
-        if game.market.stores is not None:
-            new_episode, leap = game.is_last(period), (period // game.periods + stride) % (length // game.periods)
-            following = jnp.where(new_episode & (stride > 1), leap * game.periods, (period + 1) % length)
+        actions, (following, planned), prices = strategy(game, state), take(given, index), None
+        if isinstance(game, StorageGame):
+            flows, prices = jnp.where(jnp.isnan(planned.flows), actions[game.places], planned.flows), planned.prices
+            actions = actions.at[game.places].set(flows)
+        played = game.auction(state, game.bids(actions), strategy.competitive, prices)
+        new_episode = (following % game.periods == 0) | (following != state.moment.period + 1)
         after = game.after(state, actions, played, key_at(key_data, first + index), new_episode)
         return game.move(after, after.moment, following), record(game, state, actions, played)
 

@@ -11,7 +11,7 @@ Own = Literal["own_cost", "own_availability", "own_charge", "own_standing", "res
 Common = Literal[
     "load", "loads", "available_capacity", "availabilities", "spare_capacity", "mean_cost", "price_outlook"
 ]
-Present = Literal[Own, Common, "time_of_day", "period", "periods_left"]
+Present = Literal[Own, Common, "time_of_day", "period", "periods_left", "charge_worth"]
 Remembered = Literal[
     "last_dispatch", "last_price", "last_prices", "last_mean_price", "last_mean_bid", "last_bids", "last_line_loading"
 ]

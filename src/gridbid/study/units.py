@@ -118,7 +118,7 @@ class Storage(Settings):
     discharge_efficiency: Efficiency = 1
     """The share of what is drawn that is sold."""
     initial: NonNegative = 0
-    """MWh at the start of every episode. What is left at the end is worth nothing."""
+    """MWh at the start of the series, or without one, of each episode. What is left at the end is worth nothing."""
     bus: Name | None = None
     """Needed on a network."""
     owner: Name | None = None

@@ -1,33 +1,48 @@
-"""A firm's gain from running its stores otherwise, over whole episodes and with the effect on prices."""
+"""A firm's gain from running its stores otherwise, over its whole horizon and with the effect on prices."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, acted, expected_payoffs
 from gridbid.games.chance import spread_over
 from gridbid.market.game import MarketGame, MarketState
-from gridbid.market.storage.charge import charge_after, flow_levels, later_worth, options
+from gridbid.market.storage.charge import charge_after, charge_grid, charge_levels, flow_levels, later_worth, options
+from gridbid.market.storage.horizon import window_length
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import Strategy, take
 
-FLOW_LEVELS, CHARGE_LEVELS = 129, 201
+FLOW_LEVELS, FEWEST_CHARGES, MOST_CHARGES = 129, 201, 801
 FUTURES = 8  # draws of each later period's noise
+
+
+class Ends(NamedTuple):
+    start: Float[np.ndarray, "period store"]  # the charge at a window's first period, and NaN at the others
+    target: Float[np.ndarray, "period store"]  # the charge at the end of the period's window; NaN if any will do
+    left: Int[np.ndarray, "period store"]  # periods that follow in the window
 
 
 def schedule_trials(game: MarketGame) -> int:
     """For one period."""
-    return len(np.r_[game.market.store_rows]) * (1 + FUTURES * game.rules.noisy) * FLOW_LEVELS * CHARGE_LEVELS // 8
+    if (stores := game.market.stores) is None:
+        return 0
+    return len(stores.power) * (1 + FUTURES * game.rules.noisy) * FLOW_LEVELS * _charge_levels(stores) // 8
+
+
+def _charge_levels(stores: Any) -> int:
+    return charge_levels(stores, 4, FEWEST_CHARGES, MOST_CHARGES)
 
 
 def sample_for_stores(game: MarketGame, periods: int, count: int) -> np.ndarray:
-    """About `count` of the periods, in whole episodes."""
-    episode = np.cumsum(np.arange(periods) % len(game.market.scenario.hours) % game.periods == 0) - 1
-    return np.flatnonzero(np.isin(episode, spread_over(episode[-1] + 1, -(-count // game.periods))))
+    """About `count` of the periods, in long windows."""
+    length, steps = window_length(game, periods), np.arange(periods)
+    window = np.cumsum(steps % len(game.market.scenario.hours) % length == 0) - 1
+    whole = np.flatnonzero(np.bincount(window) == np.bincount(window).max())
+    return np.flatnonzero(np.isin(window, whole[spread_over(len(whole), min(-(-count // length), len(whole)))]))
 
 
 def as_flowed(game: MarketGame, periods: Period) -> Period:
@@ -47,12 +62,12 @@ def with_best_schedules(
 ) -> Deviations:
     """`found` has each period's best bids, and `worlds` those to choose and to score on.
 
-    A firm's stores are planned in turn. An episode's gain is spread evenly over its periods.
+    A firm's stores are planned in turn. A window's gain is spread evenly over its periods. A schedule starts from
+    the charge as played, and unless the scenario ends there, ends at the charge as played too.
     """
     (blocks, stores), rows = jax.tree.map(np.asarray, (game.market.blocks, game.market.stores)), game.market.store_rows
     gains, bids, every = found.gains.copy(), found.bids.copy(), np.arange(len(found.gains))
-    is_last = np.asarray(game.is_last(periods.moment.period))
-    episode = np.cumsum(is_last) - is_last
+    window, ends = _windows(game, stores, periods)
     futures = _futures(game, strategy, periods, rng) if game.rules.noisy else None
     for agent in np.unique(blocks.firm[rows]):
         own = blocks.firm[rows] == agent
@@ -64,22 +79,39 @@ def with_best_schedules(
             return expected_payoffs(game, unlimited, np.arange(len(trials)), np.full(len(trials), agent), trials)
 
         for index in np.flatnonzero(own):
-            store, slot = take(stores._replace(outlook=None), index), blocks.slot[rows][index]
+            store, slot = take(stores, index), blocks.slot[rows][index]
             moved, levels = np.arange(bids.shape[2]) == slot, np.asarray(flow_levels(store, FLOW_LEVELS))[:, None]
             now = later = payoffs(worlds[0], np.where(moved, levels, bids[:, agent, None]))
             if futures is not None:
                 is_store = np.isin(np.arange(bids.shape[2]), blocks.slot[rows][own])
                 usual = np.where(is_store, np.repeat(bids[:, agent], FUTURES, axis=0), futures.actions[:, 0, agent])
                 later = payoffs(futures, np.where(moved, levels, usual[:, None]))
-            bids[:, agent, slot] = _best_flows(store, now, later.reshape(len(every), -1, FLOW_LEVELS), is_last)
+            later = later.reshape(len(every), -1, FLOW_LEVELS)
+            bids[:, agent, slot] = _best_flows(store, now, later, take(ends, np.s_[:, index]), _charge_levels(stores))
         deviating, staying = payoffs(worlds[1], np.stack([bids[:, agent], periods.actions[:, agent]], axis=1)).T
+        if worlds[0] is worlds[1]:
+            # A price-taking store may have set the price, which a clearing of its flow alone would not show.
+            profits = periods.books.spot_profit + periods.books.contract
+            staying = profits[:, np.asarray(game.market.fleet.firm) == agent].sum(axis=1)
         ways = np.array(
-            [np.bincount(episode, way) / np.bincount(episode) for way in (deviating - staying, gains[:, agent])]
+            [np.bincount(window, way) / np.bincount(window) for way in (deviating - staying, gains[:, agent])]
         )
-        # Under chance, choosing the better way episode by episode would be hindsight.
+        # Under chance, choosing the better way window by window would be hindsight.
         by_chance = game.rules.noisy or worlds[0] is not worlds[1]
-        gains[:, agent] = (ways[ways.sum(axis=1).argmax()] if by_chance else ways.max(axis=0))[episode]
-    return Deviations(gains, bids)
+        gains[:, agent] = (ways[ways.sum(axis=1).argmax()] if by_chance else ways.max(axis=0))[window]
+    return found._replace(gains=gains, bids=bids)
+
+
+def _windows(game: MarketGame, stores: Any, periods: Period) -> tuple[np.ndarray, Ends]:
+    """The window of each period. One ends wherever play does not run on into the next row."""
+    period, before = periods.moment.period, np.asarray(periods.moment.charge)
+    after = np.asarray(charge_after(stores, before, periods.books.dispatch[:, game.market.store_rows]))
+    is_last = np.r_[(np.diff(period) != 1) | ~np.isclose(after[:-1], before[1:]).all(axis=1), True]
+    window = np.cumsum(is_last) - is_last
+    last = np.flatnonzero(is_last)[window]
+    target = np.where(period[last, None] == len(game.market.scenario.hours) - 1, np.nan, after[last])
+    left = np.broadcast_to((last - np.arange(len(last)))[:, None], before.shape)
+    return window, Ends(np.where(np.roll(is_last, 1)[:, None], before, np.nan), target, left)
 
 
 def _futures(game: MarketGame, strategy: Strategy, periods: Period, rng: np.random.Generator) -> Worlds:
@@ -90,13 +122,21 @@ def _futures(game: MarketGame, strategy: Strategy, periods: Period, rng: np.rand
     return Worlds.known(moments, acted(game, strategy, MarketState(moments, last, None)))
 
 
-@jax.jit
+@jax.jit(static_argnames="levels")
 def _best_flows(
-    store: Any, now: Float[Array, "period level"], later: Float[Array, "period world level"], is_last: Array
+    store: Any, now: Float[Array, "period level"], later: Float[Array, "period world level"], ends: Ends, levels: int
 ) -> Array:
-    def forward(charge: Array, given: tuple[Array, Array, Array]) -> tuple[Array, Array]:
-        flows, values = options(store, given[0], given[1], charge[None])
-        flow = flows[values.argmax()]
-        return jnp.where(given[2], store.initial, charge_after(store, charge, flow)), flow
+    most_stored, most_drawn = store.charge_power * store.gain, store.power * store.drain
+    # Missing the target costs more than energy usually does, so the plan heads for it in good time.
+    dear = 2 * jnp.quantile(jnp.ptp(now, axis=1), 0.95) / jnp.minimum(most_stored, most_drawn)
+    final = -dear * jnp.nan_to_num(jnp.abs(charge_grid(store, levels) - ends.target[:, None]))
 
-    return lax.scan(forward, store.initial, (now, later_worth(store, later, is_last, CHARGE_LEVELS), is_last))[1]
+    def forward(charge: Array, given: tuple[Array, Array, Ends]) -> tuple[Array, Array]:
+        payoffs, worth, (start, target, left) = given
+        charge = jnp.where(jnp.isnan(start), charge, start)
+        flows, values = options(store, payoffs, worth, charge[None])
+        after = charge_after(store, charge, flows[values.argmax()])
+        after = jnp.fmin(jnp.fmax(after, target - left * most_stored), target + left * most_drawn)
+        return after, (charge - after) / jnp.where(after < charge, store.drain, store.gain)
+
+    return lax.scan(forward, store.initial, (now, later_worth(store, later, ends.left == 0, final), ends))[1]

@@ -11,7 +11,10 @@ from gridbid.market.model import MarketModel
 
 
 def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int] = ()) -> np.ndarray:
-    """Stores stay idle, and a generator that bids in steps takes a bid for each. `but_for` agents need none."""
+    """A generator that bids in steps takes a bid for each. `but_for` agents need none.
+
+    Stores get NaN, which makes them price takers.
+    """
     blocks, slots = model.market.blocks, model.market.slots
     order = np.lexsort((blocks.step, blocks.generator))
     bidding = order[(blocks.strategic & ~model.market.is_store(len(order)))[order]]
@@ -34,7 +37,8 @@ def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int
             f"{'steps' if model.rules.steps > 1 else 'strategic generators'}, in order: "
             f"{', '.join(list(bidders)[:20])}{', ...' * (len(bidders) > 20)}"
         )
-    placed = np.zeros(slots.low.shape)
+    placed, stores = np.zeros(slots.low.shape), model.market.store_rows
+    placed[blocks.firm[stores], blocks.slot[stores]] = np.nan
     for (name, slot), bid in zip(bidders.items(), [bids[name] for name in bidders] if by_name else bids, strict=True):
         if not slots.low[slot] <= bid <= slots.high[slot]:
             raise InputError(

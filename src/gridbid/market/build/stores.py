@@ -21,8 +21,4 @@ def make_stores(stores: Sequence[Storage], hours: float, periods: int) -> Stores
         hours * stored,
         hours / delivered,
     )
-    reach = (
-        np.maximum(initial - periods * power * drain, 0),
-        np.minimum(initial + periods * charge_power * gain, energy),
-    )
-    return Stores(power, charge_power, energy, initial, *reach, gain, drain)
+    return Stores(power, charge_power, energy, initial, 0 * energy, energy, gain, drain).within(periods, initial)

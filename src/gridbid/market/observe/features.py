@@ -13,6 +13,7 @@ from gridbid.market.conditions import add_up
 from gridbid.market.model import Market
 from gridbid.market.observe.suggestions import SIGNALS, SUGGESTING, SUGGESTIONS, suggested, suggested_span
 from gridbid.market.observe.view import View, available_span, loads_span, own, price_span, total_span
+from gridbid.market.storage.advice import ADVICE, advice
 from gridbid.market.storage.outlook import SIGNS
 
 PRICE = "per MWh"
@@ -55,8 +56,11 @@ def _clock(view: View) -> Array:
     return jnp.stack([jnp.sin(angle), jnp.cos(angle)])
 
 
-def _own_charge(market: Any, charge: Any) -> Any:
-    return charge[np.maximum(np.arange(len(market.fleet.bus)) - market.store_rows.start, 0)]
+def _own_stores(market: Market, *values: Any) -> Any:
+    """From values by store. A generator has 0."""
+    count = len(market.fleet.bus)
+    store = np.maximum(np.arange(count) - market.store_rows.start, 0)
+    return own(market, *(kind[store] * market.is_store(count) for kind in values))
 
 
 def _standing(view: View) -> Array:
@@ -121,9 +125,14 @@ FEATURES = {
         [Part("available", "MW", "own")],
     ),
     "own_charge": Feature(
-        lambda v: own(v.market, _own_charge(v.market, v.now.charge) * v.market.is_store(len(v.now.least))),
-        lambda m: (0, own(m, _own_charge(m, m.stores.highest) * m.is_store(len(m.fleet.bus)))),  # type: ignore[union-attr]
+        lambda v: _own_stores(v.market, v.now.charge),
+        lambda m: (0, _own_stores(m, m.stores.highest)),  # type: ignore[union-attr]
         [Part("charge", "MWh", "own store")],
+    ),
+    "charge_worth": Feature(
+        lambda v: _own_stores(v.market, *advice(v.market, v.moment).T),
+        lambda m: (-1, 1),
+        [Part(name, "1", "own store") for name in ADVICE],
     ),
     "own_standing": Feature(
         _standing,
@@ -153,7 +162,7 @@ FEATURES = {
         [Part("mean_cost", PRICE)],
     ),
     "price_outlook": Feature(
-        lambda v: v.market.stores.outlook[v.moment.period],  # type: ignore[index, union-attr]
+        lambda v: v.market.forecast.outlook[v.moment.period],  # type: ignore[index, union-attr]
         lambda m: (-1, 1),
         [Part(f"outlook.{sign}", "1") for sign in SIGNS],
     ),

@@ -62,6 +62,7 @@ def what_varies(market: Market, rules: Rules) -> tuple[str, ...]:
         "own_cost": (changes(scenario.cost_linear) | changes(scenario.cost_quadratic))[strategic].any(),
         "own_availability": (changes(scenario.availability) | outages)[strategic].any(),
         "own_charge": stores,
+        "charge_worth": stores and not by_heart,
         "load": seen and changes(scenario.load, scenario.profile).any(),
         "loads": seen and (changes(scenario.intercept).any() or separate_demands),
         "spare_capacity": seen and supply,

@@ -95,7 +95,7 @@ def make_offers(
     if market.stores is not None:
         # A store takes whatever price results: it sells from the floor up and buys up to the cap.
         rows = market.store_rows
-        flow = feasible(market.stores, now.charge, jnp.where(bidding[rows], bids[rows], 0))
+        flow = feasible(market.stores, now.charge, bids[rows])
         low, high = low.at[rows].set(jnp.minimum(flow, 0)), high.at[rows].set(jnp.maximum(flow, 0))
         price = price.at[rows].set(jnp.where(flow > 0, market.price_floor, market.price_cap))
     sellers = Offers(low, high, price, slope)

@@ -6,9 +6,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
 from gridbid.market.model import Stores
+
+FLOW_LEVELS = 17
 
 
 def feasible(store: Stores, charge: Any, flow: Array) -> Array:
@@ -20,10 +22,34 @@ def charge_after(store: Stores, charge: Any, flow: Array) -> Array:
     return jnp.clip(charge - flow * jnp.where(flow > 0, store.drain, store.gain), 0, store.energy)
 
 
-def flow_levels(store: Stores, count: int) -> Float[Array, "level"]:
+def cycle_periods(stores: Stores) -> float:
+    """How long the slowest store takes to fill and to empty."""
+    span = np.asarray(stores.highest) - np.asarray(stores.lowest)
+    rates = np.multiply(np.array([stores.power, stores.charge_power]), np.array([stores.drain, stores.gain]))
+    return float((span / rates).sum(axis=0).max())
+
+
+def charge_levels(stores: Stores, per_period: int, fewest: int, most: int) -> int:
+    """Enough that a period at full power crosses about `per_period` of them."""
+    return int(np.clip(np.ceil(per_period * cycle_periods(stores) / 80) * 40 + 1, fewest, most))
+
+
+def flow_levels(store: Stores, count: int) -> Float[Array, "*store level"]:
     """From buying flat out to selling flat out. An odd count has 0 among them."""
     shares = np.linspace(-1, 1, count)
-    return shares * jnp.where(shares > 0, store.power, store.charge_power)
+    return shares * jnp.where(shares > 0, store.power[..., None], store.charge_power[..., None])
+
+
+def takings(store: Stores, prices: Float[Array, "flow"]) -> Float[Array, "level"]:
+    """A price taker's payoffs, given the price at a few flows: each further MW counts at the price that it meets."""
+    steps = jnp.diff(flow_levels(store, FLOW_LEVELS))
+    middles = (np.arange(FLOW_LEVELS - 1) + 0.5) / (FLOW_LEVELS - 1)
+    totals = jnp.append(0, jnp.cumsum(steps * _between(prices, jnp.asarray(middles))))
+    return totals - totals[FLOW_LEVELS // 2]
+
+
+def charge_grid(store: Stores, count: int) -> Float[Array, "charge"]:
+    return store.lowest + jnp.linspace(0, 1, count) * (store.highest - store.lowest)
 
 
 def worth_of(store: Stores, worth: Float[Array, "charge"], charge: Array) -> Array:
@@ -40,20 +66,24 @@ def options(
 
 
 def later_worth(
-    store: Stores, payoffs: Float[Array, "period world level"], is_last: Bool[Array, "period"], levels: int
+    store: Stores, payoffs: Float[Array, "period world level"], is_last: Any, final: Any
 ) -> Float[Array, "period charge"]:
     """What each charge left at a period's end will earn at best, by backward induction.
 
-    The store learns which world it is in one period at a time, so it has no hindsight.
+    The store learns which world it is in one period at a time, so it has no hindsight. Where a period `is_last`,
+    the worth is `final`: by charge, and perhaps first by period.
     """
-    charges = store.lowest + np.linspace(0, 1, levels)[:, None] * (store.highest - store.lowest)
+    levels = final.shape[-1]
+    charges = charge_grid(store, levels)[:, None]
 
-    def back(later: Array, given: tuple[Array, Array]) -> tuple[Array, Array]:
-        later = jnp.where(given[1], 0.0, later - later[0])
+    def back(later: Array, given: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+        later = jnp.where(given[1], given[2], later)
+        later -= later[0]
         best = jax.vmap(lambda payoffs: options(store, payoffs, later, charges)[1].max(axis=1))(given[0])
         return best.mean(axis=0), later
 
-    return lax.scan(back, jnp.zeros(levels), (payoffs, is_last), reverse=True)[1]
+    given = payoffs, is_last, jnp.broadcast_to(final, (len(payoffs), levels))
+    return lax.scan(back, jnp.zeros(levels), given, reverse=True)[1]
 
 
 def _between(values: Float[Array, "point"], share: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What the stores do in an episode, beside the price."""
+"""What the stores do in a few days, beside the price."""
 
 import numpy as np
 
@@ -8,14 +8,15 @@ from gridbid.reports.figures.style import BENCHMARK, COLOURS, INK, PRICE_LABEL
 from gridbid.reports.market.view import MarketView
 from gridbid.reports.page import Plate
 
-MOST_PERIODS = 168
+EPISODES, MOST_PERIODS = 3, 288
 
 
 def storage_plate(view: MarketView) -> Plate | None:
     if not (stores := sorted(view.market["storage"], key=lambda store: -store["power"])[: len(COLOURS)]):
         return None
-    group, length = view.shown[0], min(view.market["periods"], MOST_PERIODS)
+    group, length = view.shown[0], view.market["periods"]
     periods = view.periods(group)
+    length = min(length * (EPISODES if periods["period"].max() >= length else 1), MOST_PERIODS)
     stretch = (periods["period"] % length == 0).cumsum()
     widest = periods["price"].fillna(0).groupby(stretch).agg(np.ptp).idxmax()
     shown = periods[stretch == widest]
@@ -24,7 +25,7 @@ def storage_plate(view: MarketView) -> Plate | None:
     prices, flows, charges = sheet.panels
     for column, label, look in (
         ("price", "Price", {"color": INK}),
-        ("competitive_price", "Competitive, with stores idle", BENCHMARK),
+        ("competitive_price", "Competitive", BENCHMARK),
     ):
         prices.plot(edges, [*shown[column], shown[column].iloc[-1]], drawstyle="steps-post", **look)
         sheet.key(label, **look)
