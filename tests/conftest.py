@@ -1,16 +1,56 @@
 import os
+import pickle
+from concurrent.futures import Future
 from pathlib import Path
 
+import cloudpickle
 import jax
 import pytest
 from hypothesis import settings
 
-CACHE = Path(__file__).parent.parent / ".compiled_cache"
-os.environ["GRIDBID_CACHE"] = str(CACHE)
-jax.config.update("jax_enable_x64", True)
-jax.config.update("jax_compilation_cache_dir", str(CACHE / "tests"))
+from gridbid.workers import processes
+
+# This process, its workers and the commands that it starts compile alike, so that each finds the others' programs.
+CACHE = Path(os.environ.get("GRIDBID_TEST_CACHE") or Path(__file__).parent.parent / ".compiled_cache")
+os.environ |= {"GRIDBID_CACHE": str(CACHE)}
+with pytest.MonkeyPatch.context() as starting:
+    for name, value in processes.worker_variables().items():
+        starting.setenv(name, value)
+    processes.configure_jax(str(CACHE))
+    jax.devices()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+WORKERS_POOL = processes.Workers._pool
+
+
+class InProcess:
+    """A pool that does each task at once. As for a worker, all that goes in and out is pickled."""
+
+    def submit(self, task, *arguments):
+        future = Future()
+        try:
+            future.set_result(_copied(task(*_copied(arguments))))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+def _copied(value):
+    return pickle.loads(cloudpickle.dumps(value))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def in_process():
+    """Tasks run here, where the programs that earlier tests traced are still loaded."""
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr(processes.Workers, "_pool", lambda self: InProcess())
+        yield
+
+
+@pytest.fixture
+def real_workers(monkeypatch):
+    """For tests of which worker processes are the subject."""
+    monkeypatch.setattr(processes.Workers, "_pool", WORKERS_POOL)
 
 
 @pytest.fixture(autouse=True)
@@ -18,8 +58,6 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(autouse=True, scope="module")
+@pytest.fixture(autouse=True)
 def few_loaded_programs():
-    """Each compiled program takes memory maps, of which a process has a limited number."""
-    yield
-    jax.clear_caches()
+    processes.unload_surplus_programs()

@@ -68,7 +68,7 @@ def test_rivals_that_are_no_bids_are_refused(rivals):
         gridbid.gym_env("bertrand", "G1", rivals=rivals)
 
 
-def test_a_network_that_needs_more_room_is_stepped_all_the_same():
+def test_a_network_that_needs_a_larger_solver_is_stepped_all_the_same():
     generators = [
         {"name": f"G{bus}", "bus": bus, "capacity": 100, "cost_linear": 10 + bus if bus else 50} for bus in range(7)
     ]
@@ -77,7 +77,7 @@ def test_a_network_that_needs_more_room_is_stepped_all_the_same():
         {"market": {"generators": generators, "lines": lines, "demand": [{"bus": 0, "load": 100}]}}, "G0"
     )
     env.reset(seed=0)
-    assert env.step([1.5])[1] == pytest.approx(40 * 25, rel=1e-5)
+    assert env.step([75])[1] == pytest.approx(40 * 25, rel=1e-5)
 
 
 def test_a_function_gets_the_same_gap_as_fixed_bids():

@@ -9,6 +9,7 @@ import gridbid
 from gridbid.runs.plan import make_plan
 from gridbid.runs.scheduler import Entry, in_batches
 from gridbid.study.loading import load_study
+from gridbid.workers import tasks
 from gridbid.workers.processes import Workers
 
 
@@ -38,9 +39,9 @@ def test_a_batched_actor_critic_agrees_with_single_ones_and_a_seed_that_blows_up
         for more in ({}, {"learner.actor_rate": 1e15, "learner.critic_rate": 1e15})
     )
     jobs, workers = [plan.job(0), wild.job(0), plan.job(1)], Workers(1)
-    together = [result.outcome for result in workers.run("train", jobs)]
+    together = [result.outcome for result in workers.run(tasks.train, jobs)]
     for job, outcome in zip(jobs[::2], together[::2], strict=True):
-        (alone,) = workers.run("train", [job])
+        (alone,) = workers.run(tasks.train, [job])
         assert (
             outcome["bids"] == pytest.approx(alone.outcome["bids"], rel=0.02)
             and outcome["updates"] == alone.outcome["updates"]

@@ -89,7 +89,7 @@ def spoilt_cell(draw, text, column):
 def planned(name):
     """None if the study is refused; otherwise every number of its market must be usable."""
     with contextlib.suppress(gridbid.InputError):
-        market = make_plan(load_study(name)).setting.model.market
+        market = make_plan(load_study(name)).problem.model.market
         assert all(
             np.isfinite(part).all()
             for part in (market.scenario.table, *market.fleet, *market.slots, *market.scenario.cost_linear)

@@ -128,7 +128,7 @@ def test_outages_last_an_episode_come_at_their_rate_and_are_seen():
     played = scorer.score([Strategy(Schedule(np.array([[[20.0], [30], [40]]])))], (0,), None).played
     out = (played.kept.books.dispatch[:, 0] == 0).reshape(-1, 4)
     assert (out.all(axis=1) == out.any(axis=1)).all() and played.mean.won[0] == pytest.approx(0.8, abs=0.04)
-    model = make_plan(load_study("bertrand", changes)).setting.model
+    model = make_plan(load_study("bertrand", changes)).problem.model
     assert what_varies(model.market, model.rules) == ("own_availability", "spare_capacity", "availabilities")
 
 
@@ -176,7 +176,7 @@ def test_series_are_cut_to_line_up():
 def test_exactly_the_calendar_days_named_are_held_out(start, step, date, count):
     times = pd.date_range(start, pd.Timestamp(start) + pd.Timedelta(days=7), freq=step, tz="Europe/Berlin")
     changes = {"market.demand.0.load": pd.Series(100.0, times), "market.hold_out": [date]}
-    held = times[make_plan(load_study("bertrand", changes)).setting.held_out]
+    held = times[make_plan(load_study("bertrand", changes)).problem.held_out]
     assert len(held) == count and held.strftime("%Y-%m-%d").str.startswith(date).all()
     for wrong, message in ("2026-1", "not a day, a month"), ("2025", "no period lies"):
         with pytest.raises(gridbid.InputError, match=message):

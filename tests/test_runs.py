@@ -13,8 +13,10 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
+from gridbid.learning.loop import advance
 from gridbid.runs.plan import make_plan
 from gridbid.study.loading import load_study
+from gridbid.workers import tasks, training
 from gridbid.workers.processes import Workers
 
 SMALL = {
@@ -29,7 +31,7 @@ def command(*arguments):
     return subprocess.run([sys.executable, "-m", "gridbid", *arguments], capture_output=True, text=True)
 
 
-def test_a_seed_gives_the_same_result_whatever_else_runs():
+def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
     alone = gridbid.train("five-units-ddpg", "alone", seeds=2, set=SMALL, workers=1, **QUIET)
     among = gridbid.train("five-units-ddpg", "among", seeds=3, set=SMALL, workers=2, **QUIET)
     assert alone.summary["seeds"] == among.summary["seeds"][:2] and alone.training.equals(among.training.loc[:1])
@@ -46,9 +48,9 @@ def test_a_seed_gives_the_same_result_whatever_else_runs():
 def test_stopping_at_checkpoints_changes_nothing(study, changes):
     plan, workers = make_plan(load_study(study, changes)), Workers(1)
     job = plan.job(0)
-    (whole,), result, stops = workers.run("train", [job]), None, 0
+    (whole,), result, stops = workers.run(tasks.train, [job]), None, 0
     while not hasattr(result, "outcome"):
-        (result,), stops = workers.run("train", [job._replace(checkpoint=result, seconds=0.02)]), stops + 1
+        (result,), stops = workers.run(tasks.train, [job._replace(checkpoint=result, seconds=0.02)]), stops + 1
     assert stops > 2 and result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
 
 
@@ -98,16 +100,39 @@ def test_nothing_is_overwritten():
     assert Path("run/seeds/0/outcome.json").exists()
 
 
-def test_a_network_that_overflows_the_solvers_room_is_solved_again_with_more():
+def spokes(load=100):
     """Six spokes, each with a cheap unit behind a full line."""
-    spokes = range(1, 7)
     generators = [
         {"name": f"G{bus}", "bus": bus, "capacity": 100, "cost_linear": 10 + bus if bus else 50} for bus in range(7)
     ]
-    lines = [{"from": bus, "to": 0, "reactance": 1, "limit": 10} for bus in spokes]
-    outcome = gridbid.clear({"market": {"generators": generators, "lines": lines, "demand": [{"bus": 0, "load": 100}]}})
-    assert outcome["bus_prices"] == pytest.approx({"0": 50, **{str(bus): 10 + bus for bus in spokes}}, rel=1e-6)
-    assert outcome["congestion_rent"] == pytest.approx(10 * sum(40 - bus for bus in spokes), rel=1e-6)
+    lines = [{"from": bus, "to": 0, "reactance": 1, "limit": 10} for bus in range(1, 7)]
+    return {"market": {"generators": generators, "lines": lines, "demand": [{"bus": 0, "load": load}]}}
+
+
+def test_a_seed_goes_on_from_its_last_block_when_the_solver_must_grow(monkeypatch):
+    """Three lines bind at most, until the third block is made to fail."""
+    study = spokes(25) | {"learner": {"algorithm": "q_learning", "episodes": 200}}
+    job, played = make_plan(load_study(study, {"market.periods": 2})).job(0), []
+
+    def failing_late(learner, game, state, key, first, last):
+        played.append((first, len(game.opening.basis.active.row) - 1))
+        state, log = advance(learner, game, state, key, first, last)
+        return state, log._replace(failures=log.failures + (played[-1] == (100, 3)))
+
+    monkeypatch.setattr(training, "advance", failing_late)
+    (whole,), result = tasks.train([job]), None
+    assert played == [(0, 3), (50, 3), (100, 3), (100, 6), (150, 6)]
+    while not hasattr(result, "outcome"):
+        (result,) = tasks.train([job._replace(checkpoint=result, seconds=0)])
+    assert played[5:] == played[:5]
+    assert result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
+    assert [row["episode"] for row in whole.training] == [0, 50, 100, 150, 200]
+
+
+def test_a_network_with_many_binding_lines_is_solved_again_with_a_larger_solver():
+    outcome, spoke_buses = gridbid.clear(spokes()), range(1, 7)
+    assert outcome["bus_prices"] == pytest.approx({"0": 50, **{str(bus): 10 + bus for bus in spoke_buses}}, rel=1e-6)
+    assert outcome["congestion_rent"] == pytest.approx(10 * sum(40 - bus for bus in spoke_buses), rel=1e-6)
 
 
 def test_json_is_all_that_standard_output_holds():

@@ -7,17 +7,15 @@ from pathlib import Path
 from gridbid.errors import InputError
 from gridbid.market.build.fleet_list import fleet_list
 from gridbid.market.build.given_bids import in_slots
-from gridbid.market.build.hold_out import held_out_periods
-from gridbid.market.build.market import build_market
-from gridbid.market.model import MarketModel
+from gridbid.problems.market import MarketProblem
 from gridbid.runs.folder.results import Fleet, Outcome
-from gridbid.runs.solving import SOLVE_SECONDS, solvable
+from gridbid.runs.solving import SOLVE_SECONDS
 from gridbid.study.fleet_table import FleetNotes
 from gridbid.study.loading import BUILT_IN, Overrides, Source, as_changes, load_market_study
 from gridbid.study.notices import Idle, idle_in_market, idle_without_chance, idle_without_training, sentences
 from gridbid.study.quantities import is_table
 from gridbid.study.study import Study
-from gridbid.workers.jobs import Setting
+from gridbid.workers import tasks
 from gridbid.workers.processes import run_once
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
@@ -32,34 +30,31 @@ def clear(
 ) -> Outcome:
     """Clear every period once, without noise, at one bid for each strategic generator, or at true cost."""
     loaded = load_market_study(study, set)
-    model = build_market(loaded, calm=True)
-    idle = _idle(loaded, model, "clear", set) + _draws_added(loaded)
+    problem = MarketProblem.of(loaded, calm=True)
+    model, idle = problem.model, _idle(loaded, "clear", set) + _draws_added(loaded)
     if loaded.market.hide_load and not (gap and model.hides_payoffs):
         idle.append(("market.hide_load", "`clear` takes the bids as given"))
-    result = run_once(
-        "clear", Setting.of(loaded, model), None if bids is None else in_slots(bids, model, "--bids"), gap
-    )
-    return Outcome(
-        result.outcome | {"draws": "middle" if model.is_calmed else None, "notices": sentences(idle)}, result.periods
-    )
+    result = run_once(tasks.clear, problem, None if bids is None else in_slots(bids, model, "--bids"), gap)
+    remarks = {"draws": "middle" if model.is_calmed else None, "notices": sentences(idle)}
+    return Outcome(result.outcome | remarks, result.periods or {})
 
 
 def solve(study: Source, *, set: Overrides = None) -> Outcome:
     """An equilibrium of each period. Its summary also has `equilibria`, `competitive` and `cartel`."""
     loaded = load_market_study(study, set)
-    model = build_market(loaded)
-    setting, notices = solvable(loaded, model), sentences(_idle(loaded, model, "solve", set))
+    problem = MarketProblem.of(loaded)
     try:
-        result = run_once("solve", setting, SOLVE_SECONDS)
+        result = run_once(tasks.solve, problem.solvable(), SOLVE_SECONDS)
     except InputError as error:
         raise InputError(f"{loaded.source}: {error}") from None
-    return Outcome(
-        result.outcome | {"draws": "sample" if model.has_draws else None, "notices": notices}, result.periods
-    )
+    remarks = {
+        "draws": "sample" if problem.model.has_draws else None,
+        "notices": sentences(_idle(loaded, "solve", set)),
+    }
+    return Outcome(result.outcome | remarks, result.periods or {})
 
 
-def _idle(study: Study, model: MarketModel, verb: str, changes: Overrides) -> list[Idle]:
-    held_out_periods(study, model)  # refuses what `train` would
+def _idle(study: Study, verb: str, changes: Overrides) -> list[Idle]:
     return [*idle_in_market(study), *idle_without_training(study, verb, as_changes(changes))]
 
 

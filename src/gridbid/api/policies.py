@@ -9,6 +9,7 @@ from gridbid.api.files import PathLike, trained_run
 from gridbid.errors import InputError
 from gridbid.runs.folder.results import Outcome, Run
 from gridbid.study.loading import Overrides, Source, load_market_study, load_study
+from gridbid.workers import tasks
 from gridbid.workers.processes import run_once
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def export(run: Run | PathLike, out: PathLike, *, seed: int = 0) -> dict[str, An
     opened = trained_run(run)
     with _needing("onnx"):
         from gridbid.exports.onnx_files import export_policies
-    return export_policies(opened, seed, run_once("specimens", opened.policy(seed)), Path(out).expanduser())
+    return export_policies(opened, seed, run_once(tasks.export_samples, opened.policy(seed)), Path(out).expanduser())
 
 
 def parallel_env(study: Source, *, set: Overrides = None) -> "ParallelGame":

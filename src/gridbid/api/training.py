@@ -20,6 +20,8 @@ from gridbid.runs.scheduler import Progress, log
 from gridbid.runs.training import Order, Pace, default_folder, seed_count, train_runs
 from gridbid.runs.variants import Vary, make_variants, train_variants
 from gridbid.study.loading import Overrides, Source, as_changes, load_study
+from gridbid.study.study import with_frozen
+from gridbid.workers import tasks
 from gridbid.workers.cluster import Cluster
 from gridbid.workers.processes import Executor, Workers, run_once
 
@@ -49,11 +51,12 @@ def train(
     changes, pace = as_changes(set), Pace.checked(batch, checkpoint_seconds)
     if start_from is not None:
         changes["start_from.run"] = start_from
-    if freeze and start_from is None and "start_from.run" not in changes and not load_study(study, set).start_from:
-        raise InputError("--freeze needs --from, the run whose policies are to be kept.")
+    loaded = load_study(study, changes)
     if freeze:
-        changes["start_from.frozen"] = [freeze] if isinstance(freeze, str) and freeze != "all" else freeze
-    plan = make_plan(load_study(study, changes))
+        if loaded.start_from is None:
+            raise InputError("--freeze needs --from, the run whose policies are to be kept.")
+        loaded = with_frozen(loaded, [freeze] if isinstance(freeze, str) and freeze != "all" else freeze)
+    plan = make_plan(loaded)
     seed_count(None, seeds)
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to go on with.")
@@ -83,7 +86,7 @@ def evaluate(
     """Score every seed's frozen policies in the run's study as changed by `set`, and write a folder like a run's."""
     plan = evaluation_plan(trained_run(run), set)
     _refuse_if_taken(out)
-    order = Order(plan, _folder_for(plan, out), len(plan.starts))
+    order = Order(plan, _folder_for(plan, out), len(plan.warm_starts))
     with _working(plan.study.source, order.seeds + 1, workers, None, progress, "Run it again.") as (executor, show):
         failures = train_runs([order], executor, show, Pace(batch=1))
     return _finished(order.folder, failures, report)
@@ -97,8 +100,8 @@ def _refuse_if_taken(out: PathLike | None, or_else: str = "") -> None:
 def _folder_for(plan: Plan, out: PathLike | None) -> Path:
     """Nothing is made until the plan is known to work."""
     try:
-        if plan.starts:
-            run_once("check_start", plan.job(0))
+        if plan.warm_starts:
+            run_once(tasks.check_warm_start, plan.job(0))
     except InputError as error:
         raise InputError(f"{plan.study.source}: {error}") from None
     return default_folder(plan.study.source) if out is None else Path(out).expanduser()

@@ -1,7 +1,7 @@
 """Scoring policies that are Python functions, with the same Nash gap as any run's."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import equinox as eqx
 import jax
@@ -12,11 +12,12 @@ from jaxtyping import Array
 
 from gridbid.envs.arena import Arena
 from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.outcome import Scorer
 from gridbid.equilibrium.tables import period_table
 from gridbid.market.game import MarketGame, MarketState
+from gridbid.problems.market import MarketProblem
 from gridbid.scoring.play import Conduct, Strategy
 from gridbid.workers.jobs import Result
-from gridbid.workers.solver_capacity import with_enough_room
 
 
 class Caller:
@@ -41,7 +42,7 @@ class Caller:
 
 
 class Called(Conduct):
-    rivals: Strategy
+    rivals: Any  # the arena's
     caller: Caller = eqx.field(static=True)
 
     def bids_in(self, game: MarketGame, state: MarketState) -> Array:
@@ -57,14 +58,12 @@ class Called(Conduct):
 def score_own(arena: Arena, policies: Mapping[str, Callable[[np.ndarray], Any]]) -> Result:
     caller = Caller(arena, policies)
 
-    def task(room: int) -> Result:
-        scorer = arena.scorer(room)
+    def task(scorer: Scorer) -> Result:
         strategy = Strategy(Called(arena.rivals(scorer.game), caller))
         scored, competitive = scorer.score_beside_competition([strategy], (0,), gap.FINAL)
         if caller.error is not None:
             raise caller.error
         return Result(scored.outcome, period_table(scorer, scored, competitive))
 
-    assert arena.setting is not None
     with jax.enable_x64(True):
-        return with_enough_room([arena.setting.model], task)
+        return cast(MarketProblem, arena.problem).with_scorer(arena.features, task)

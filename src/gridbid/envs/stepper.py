@@ -14,7 +14,6 @@ from gridbid.errors import ClearingError, InputError
 from gridbid.games.game import Game
 from gridbid.learning.loop import key_at
 from gridbid.workers.processes import XLA_OPTIONS
-from gridbid.workers.solver_capacity import with_enough_room
 
 LARGE = 10_000  # values
 
@@ -29,7 +28,7 @@ class Stepped(NamedTuple):
 class Stepper:
     def __init__(self, arena: Arena) -> None:
         self.arena, self.state, self.left = arena, None, 0
-        game = self._load(0)
+        game = self._load(arena.problem.solver_sizes[0])
         self.periods = game.periods
         low, high = (np.asarray(end, np.float32) for end in game.spaces[:2])
         self.action_spaces = {
@@ -40,13 +39,13 @@ class Stepper:
             name: gymnasium.spaces.Box(-np.inf, np.inf, columns.shape) for name, columns in arena.columns.items()
         }
 
-    def _load(self, room: int) -> Game:
+    def _load(self, solver_size: int) -> Game:
         with jax.enable_x64(True):
-            game = self.arena.game(room)
+            game = self.arena.problem.game(self.arena.features, solver_size)
             # Every argument costs time at every call, so only large arrays are passed; the rest are compiled in.
             whole = jax.device_put((game, self.arena.rivals(game), self.arena.is_player))
             large, small = eqx.partition(whole, lambda leaf: leaf.size > LARGE)
-        self.room, (self.leaves, structure) = room, jax.tree.flatten(large)
+        self.solver_size, (self.leaves, structure) = solver_size, jax.tree.flatten(large)
 
         def compiled(call: Callable) -> Callable:
             return jax.jit(
@@ -55,8 +54,7 @@ class Stepper:
             )
 
         self._step, self._reset = compiled(_step), compiled(_reset)
-        if self.state is not None:
-            self.state = self.state[0]._replace(basis=game.opening.basis), self.state[1]
+        self.state = self.arena.problem.carried_over(self.state, game)
         return game
 
     def reset(self, rng: np.random.Generator, forget: bool) -> dict[str, np.ndarray]:
@@ -72,18 +70,16 @@ class Stepper:
             raise InputError("The episode is over, or has not begun. Call reset first.")
         placed, arena = self.arena.placed(actions), self.arena
 
-        def in_room(room: int) -> tuple[Any, np.ndarray]:
-            if room != self.room:
-                self._load(room)
+        def stepped(solver_size: int) -> tuple[Any, np.ndarray]:
+            if solver_size != self.solver_size:
+                self._load(solver_size)
             with jax.enable_x64(True):
                 state, packed = self._step(self.leaves, self.state, placed)
-            if arena.setting is not None and np.isnan((packed := np.asarray(packed))[0, 0]):
+            if solver_size and np.isnan((packed := np.asarray(packed))[0, 0]):
                 raise ClearingError
             return state, np.asarray(packed)
 
-        self.state, packed = with_enough_room(
-            [] if arena.setting is None else [arena.setting.model], in_room, self.room
-        )
+        self.state, packed = arena.problem.with_enough_solver(stepped, self.solver_size)
         terminated, truncated = bool(packed[0, 1]), bool(packed[0, 2]) or self.left == 1
         self.left = 0 if terminated or truncated else self.left - 1
         rewards = {name: float(packed[row, 0]) for name, row in arena.players.items()}
@@ -103,10 +99,8 @@ def _step(game: Game, rivals: Any, is_player: Any, carried: tuple, chosen: Any) 
     """Rewards, the two ends and the observations come back as one array, a row for each agent."""
     state, key_data = carried
     actions = jnp.clip(chosen, game.spaces.action_low, game.spaces.action_high)
-    if hasattr(game, "resting"):
+    if rivals is not None:
         actions = jnp.where(is_player[:, None], actions, rivals(game, state))
-    elif callable(rivals.policy):
-        actions = jnp.where(is_player[:, None], actions, rivals.policy(game.observe(state)))
     key = key_at(key_data, jnp.array(1))
     step = game.step(state, actions, key)
     ends = jnp.broadcast_to(jnp.stack([step.terminated, step.truncated]), (len(is_player), 2))

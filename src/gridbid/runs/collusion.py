@@ -6,6 +6,7 @@ from typing import Any
 from gridbid.equilibrium.collusion.verdict import MEANINGS, collusion_verdict, profit_index
 from gridbid.equilibrium.seeds.statistics import interval
 from gridbid.errors import InputError
+from gridbid.problems.market import MarketProblem
 from gridbid.runs.folder.results import Run
 from gridbid.runs.plan import make_plan
 from gridbid.runs.scheduler import Progress
@@ -13,6 +14,7 @@ from gridbid.runs.solving import SOLVE_SECONDS, Benchmarks
 from gridbid.runs.training import Order, train_runs
 from gridbid.study.loading import load_market_study
 from gridbid.study.study import Study
+from gridbid.workers import tasks
 from gridbid.workers.processes import Executor
 
 FOLDER = "collusion"
@@ -27,15 +29,15 @@ def study_of(run: Run) -> Study:
 
 
 def examine(run: Run, study: Study, with_controls: bool, executor: Executor, progress: Progress) -> dict[str, Any]:
-    setting, discount = make_plan(study).setting, getattr(study.learner, "discount", 0.0)
+    problem, discount = MarketProblem.of(study), getattr(study.learner, "discount", 0.0)
     outcomes, benchmarks = run.summary["seeds"], run.summary["benchmarks"]
     policies = [run.policy(outcome["seed"]) for outcome in outcomes]
     tests = [
-        executor.submit("deviate", setting, policy, outcome["seed"], outcome["tolerances"], discount)
+        executor.submit(tasks.deviate, problem, policy, outcome["seed"], outcome["tolerances"], discount)
         for outcome, policy in zip(outcomes, policies, strict=True)
     ]
     if "refused" in benchmarks:
-        benchmarks = Benchmarks(study, setting.model, executor, SOLVE_SECONDS).summary()
+        benchmarks = Benchmarks(problem, executor, SOLVE_SECONDS).summary()
     seeds = []
     for outcome, test in zip(outcomes, map(executor.result, tests), strict=True):
         index = profit_index(outcome["profit"], benchmarks)

@@ -1,16 +1,13 @@
 """An evaluation is a run in which every policy is frozen and nothing is trained."""
 
-from typing import Any
-
 from gridbid.errors import InputError
+from gridbid.problems.kinds import problem_of
 from gridbid.runs.folder.results import Run
-from gridbid.runs.limits import check_observation
 from gridbid.runs.plan import Plan, make_plan
 from gridbid.runs.variants import plain_value
 from gridbid.study.loading import Overrides, as_changes, load_study
-from gridbid.study.notices import idle_in_market, sentences
-from gridbid.study.study import Study
-from gridbid.workers.jobs import Setting, Start
+from gridbid.study.notices import sentences
+from gridbid.workers.jobs import WarmStart
 
 KEPT = (
     "price",
@@ -33,24 +30,19 @@ def evaluation_plan(run: Run, overrides: Overrides) -> Plan:
             raise InputError(
                 f"--set {key}: the policies are frozen, so that changes nothing. Use `gridbid train --from`."
             )
-    study = load_study(run.folder / "study.yaml", {"start_from": None})
-    is_market = study.kind == "market"
-    fixed: dict[str, Any] = {"start_from": None} | ({"market.hold_out": 0} if is_market else {})
-    changed = load_study(run.folder / "study.yaml", fixed | changes)
+    path = run.folder / "study.yaml"
+    trained_in = problem_of(load_study(path, {"start_from": None}))
+    changed = load_study(path, {"start_from": None} | trained_in.training_only | changes)
     plan = make_plan(changed.model_copy(update={"source": f"{run.summary['study']}-evaluated"}))
-    trained = make_plan(study).setting if is_market else None
-    starts = []
+    stored = []
     for outcome in run.summary["seeds"]:
         policy = run.policy(outcome["seed"])
         before = {key: outcome[key] for key in KEPT if key in outcome}
-        starts.append(Start(policy, tuple(policy["agents"].tolist()), True, trained, before))
-    if isinstance(plan.setting, Setting):
-        check_observation(
-            f"{run.folder}: the policies' observation", starts[0].policy["features"].tolist(), plan.setting.model
-        )
+        stored.append(WarmStart(policy, tuple(policy["agents"].tolist()), trained_in, before))
+    plan.problem.check_features(f"{run.folder}: the policies' observation", stored[0].features)
     evaluates = {
         "study": run.summary["study"],
         "changes": {key: plain_value(value, "a series") for key, value in changes.items()},
     }
-    notices = sentences(idle_in_market(changed)) if isinstance(changed, Study) else []
-    return plan._replace(game=plan.game | {"evaluates": evaluates, "notices": notices}, starts=tuple(starts))
+    notices = sentences(plan.problem.idle_settings(changed))
+    return plan._replace(game=plan.game | {"evaluates": evaluates, "notices": notices}, warm_starts=tuple(stored))

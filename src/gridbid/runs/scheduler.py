@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gridbid.errors import GridbidError
 from gridbid.runs.folder import files
+from gridbid.workers import tasks
 from gridbid.workers.jobs import SeedJob, StaleCheckpointError
 from gridbid.workers.processes import Executor
 
@@ -56,7 +57,7 @@ def train_seeds(
             jobs = [
                 e.job._replace(checkpoint=e.checkpoint.read_bytes() if e.checkpoint.exists() else None) for e in batch
             ]
-            running[executor.submit("train", jobs)] = batch
+            running[executor.submit(tasks.train, jobs)] = batch
             shares.update({job.label: shares.get(job.label, 0.0) for job in jobs})
 
     fill_workers()

@@ -1,13 +1,11 @@
-"""Which studies `solve` takes, and its place in a training run."""
+"""The place of `solve` in a training run."""
 
 from concurrent.futures import Future
 from typing import Any
 
 from gridbid.errors import GridbidError, InputError
-from gridbid.market.build.sampling import as_sample
-from gridbid.market.model import MarketModel
-from gridbid.study.study import Study
-from gridbid.workers.jobs import Setting
+from gridbid.problems.problem import Problem
+from gridbid.workers import tasks
 from gridbid.workers.processes import Executor
 
 SOLVE_SECONDS = 600.0
@@ -20,39 +18,23 @@ def price_range(summary: dict[str, Any]) -> dict[str, float | None]:
     return {key: summary.get(key) for key in ("price_low", "price_high")}
 
 
-def solvable(study: Study, model: MarketModel) -> Setting:
-    """The study, or a sample of its periods if it is random, provided that nothing in it is hidden."""
-    if not model.market.slots.mask.any():
-        raise InputError(
-            f"{study.source}: no generator is strategic, so there is nothing to solve. Use `gridbid clear`."
-        )
-    if model.market.stores is not None:
-        raise InputError(
-            f"{study.source}: `solve` takes each period alone, but storage links them. Use `gridbid train`."
-        )
-    if model.hides_payoffs:
-        hidden = "market.hide_load is on" if model.rules.hide_load else "generators have random costs or availability"
-        raise InputError(
-            f"{study.source}: `solve` needs every firm to know the period's costs and load, but {hidden}. "
-            "Use `gridbid train`."
-        )
-    return Setting.of(study, as_sample(model) if model.has_draws else model)
-
-
 class Benchmarks:
     """The competitive, equilibrium and cartel outcomes for a report, worked out beside the seeds if that is quick."""
 
-    def __init__(
-        self, study: Study, model: MarketModel, executor: Executor, seconds: float = BENCHMARK_SECONDS
-    ) -> None:
-        self.executor, self.sampled = executor, model.has_draws
-        self.solving: Future = Future()
+    def __init__(self, problem: Problem, executor: Executor, seconds: float = BENCHMARK_SECONDS) -> None:
+        self.executor, self.sampled = executor, False
+        self.solving: Future | None = None
         try:
-            self.solving = executor.submit("solve", solvable(study, model), seconds)
+            if solvable := problem.solvable():
+                self.solving, self.sampled = executor.submit(tasks.solve, solvable, seconds), solvable.is_sample
         except InputError as error:
-            self.solving.set_exception(InputError(str(error).removeprefix(f"{study.source}: ")))
+            self.solving = Future()
+            self.solving.set_exception(error)
 
     def summary(self) -> dict[str, Any]:
+        """Empty for a kind of problem that has none."""
+        if self.solving is None:
+            return {}
         try:
             solution = self.executor.result(self.solving).outcome
         except GridbidError as error:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridbid.equilibrium.seeds.summary import summarise
 from gridbid.errors import GridbidError, InputError
 from gridbid.runs.folder import files
 from gridbid.runs.folder.files import safe_name
@@ -14,7 +13,7 @@ from gridbid.runs.folder.resuming import check_resumable
 from gridbid.runs.plan import Plan
 from gridbid.runs.scheduler import MOST_BATCHED, Entry, Progress, in_batches, log, train_seeds
 from gridbid.runs.solving import Benchmarks, price_range
-from gridbid.study.study import Study
+from gridbid.workers import tasks
 from gridbid.workers.processes import Executor
 
 USUAL_SEEDS = 4
@@ -72,11 +71,11 @@ def train_runs(
 ) -> dict[Path, GridbidError]:
     """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
     with contextlib.ExitStack() as held:
-        device, benchmarks = executor.run("device"), {}
+        device, benchmarks = executor.run(tasks.device), {}
         for plan, folder, seeds in orders:
             held.enter_context(files.writing(folder))
             if not files.is_vacant(folder):
-                check_resumable(folder, plan.study, plan.game)
+                check_resumable(folder, plan)
                 _name_lost_seeds(folder)
             files.start_run(folder, plan.study, plan.game, seeds, device)
         waiting = [
@@ -89,14 +88,13 @@ def train_runs(
         unfinished = [o for o in orders if o.folder in lacking or not (o.folder / "summary.json").exists()]
         for plan, folder, _ in unfinished:
             (folder / "summary.json").unlink(missing_ok=True)
-            if isinstance(plan.study, Study):
-                benchmarks[folder] = Benchmarks(plan.study, plan.setting.model, executor)
+            benchmarks[folder] = Benchmarks(plan.problem, executor)
         failures = train_seeds(
             executor, in_batches(waiting, pace.batch, device.memory), sum(order.seeds for order in orders), progress
         )
         for order in unfinished:
             if order.folder not in failures:
-                _write_summary(order, benchmarks.get(order.folder))
+                _write_summary(order, benchmarks[order.folder].summary())
     return failures
 
 
@@ -106,7 +104,7 @@ def _name_lost_seeds(folder: Path) -> None:
         log.warning(f"{files.seed_folder(folder, seed)} is gone, so seed {seed} starts anew.")
 
 
-def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
+def _write_summary(order: Order, benchmarks: dict[str, Any]) -> None:
     import pandas as pd
 
     folders = [files.seed_folder(order.folder, seed) for seed in range(order.seeds)]
@@ -118,9 +116,6 @@ def _write_summary(order: Order, benchmarks: Benchmarks | None) -> None:
         "algorithm": order.plan.study.learner.algorithm,
         "notices": order.plan.game["notices"],
     }
-    if benchmarks is None:
-        summary["seeds"] = outcomes
-    else:
-        solved = benchmarks.summary()
-        summary |= {**price_range(solved), **summarise(outcomes), "benchmarks": solved}
+    summary |= {**price_range(benchmarks), "benchmarks": benchmarks} if benchmarks else {}
+    summary |= order.plan.problem.summarise(outcomes)
     files.replace(order.folder / "summary.json", files.to_json(summary))

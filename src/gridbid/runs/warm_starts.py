@@ -7,7 +7,7 @@ import numpy as np
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.study import AnyStudy
-from gridbid.workers.jobs import Start
+from gridbid.workers.jobs import WarmStart
 
 MOST_POLICY_BYTES = 2e9
 LABELS = ("features", "agents", "inputs", "input_units", "outputs", "output_units")
@@ -40,7 +40,7 @@ def policy_files(run: Path) -> list[Path]:
     return found
 
 
-def read_starts(study: AnyStudy, agents: list[str] | None) -> tuple[Start, ...]:
+def read_warm_starts(study: AnyStudy, agents: list[str] | None) -> tuple[WarmStart, ...]:
     """`agents` are the study's, if their names are known without building the game."""
     if study.start_from is None:
         return ()
@@ -64,4 +64,4 @@ def read_starts(study: AnyStudy, agents: list[str] | None) -> tuple[Start, ...]:
         raise InputError(
             f"{place}.frozen: agents that share a network cannot be frozen apart. Set learner.actors to separate."
         )
-    return tuple(Start(policy, tuple(frozen)) for policy in policies)
+    return tuple(WarmStart(policy, tuple(frozen)) for policy in policies)

@@ -93,6 +93,14 @@ def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
         raise InputError("\n".join(f"{source}: {problem}" for problem in problems[:5] + more)) from None
 
 
+def with_frozen(study: AnyStudy, frozen: Any) -> AnyStudy:
+    try:
+        start = Start.model_validate({**dict(study.start_from or {}), "frozen": frozen})
+    except ValidationError:
+        raise InputError(f"--freeze needs the names of agents, or all, not {frozen!r:.60}.") from None
+    return study.model_copy(update={"start_from": start})
+
+
 def problems_of(error: ValidationError, raw: Any) -> list[str]:
     return list(dict.fromkeys(_describe(problem, raw) for problem in error.errors()))
 

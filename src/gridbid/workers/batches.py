@@ -39,7 +39,8 @@ def _advance_group(group: list[Training], span: tuple[int, int]) -> None:
     logs = jax.tree.map(np.asarray, logs)
     for index, training in enumerate(group):
         if not training.finished and training.next_block() == span:
-            training.finish_block(_row(states, index), jax.tree.map(lambda leaf, index=index: leaf[index], logs))
+            with training.trying_a_block():
+                training.finish_block(_row(states, index), jax.tree.map(lambda leaf, index=index: leaf[index], logs))
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1), donate_argnames="states")

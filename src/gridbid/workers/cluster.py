@@ -2,13 +2,13 @@
 
 import contextlib
 import multiprocessing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from importlib.metadata import version
 from typing import Any
 
 from gridbid.errors import GridbidError, InputError
-from gridbid.workers.processes import Executor, Workers
+from gridbid.workers.processes import Executor, T, Workers
 
 CONNECT_SECONDS = 10
 
@@ -30,7 +30,7 @@ class Cluster(Executor):
         """One more than there are threads, so that a scheduler that adds workers on demand sees the demand."""
         return sum(self._client.nthreads().values()) + 1
 
-    def submit(self, task: str, *arguments: Any) -> Future:
+    def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._pool.submit(_perform, version("gridbid"), task, *arguments)
 
     @contextlib.contextmanager
@@ -39,7 +39,7 @@ class Cluster(Executor):
             yield
 
 
-def _perform(expected: str, task: str, *arguments: Any) -> Any:
+def _perform(expected: str, task: Callable[..., T], *arguments: Any) -> T:
     """A Dask worker hands the task to a process of our own, set up as a local worker is, so results are the same."""
     import distributed
 

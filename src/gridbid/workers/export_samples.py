@@ -6,12 +6,12 @@ import numpy as np
 from gridbid.games.game import Layout
 from gridbid.learning.policies.policy import from_arrays
 from gridbid.learning.policies.transplant import of_agent, transplanted
-from gridbid.workers.jobs import Specimen
+from gridbid.workers.jobs import ExportSample
 
 TRIED = 512
 
 
-def specimens(stored: dict[str, np.ndarray]) -> list[Specimen]:
+def by_agent(stored: dict[str, np.ndarray]) -> list[ExportSample]:
     used, rng = stored["inputs"] != "", np.random.default_rng(0)
     dice = rng.uniform(-1.2, 1.2, (TRIED, *used.shape))
     if stored["kind"] == "table":
@@ -36,7 +36,7 @@ def specimens(stored: dict[str, np.ndarray]) -> list[Specimen]:
             own["output_units"][:, chosen],
         )
         found.append(
-            Specimen(
+            ExportSample(
                 transplanted(own, layout),
                 observations[:, agent, seen],
                 actions[:, agent, chosen],

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridbid.errors import GridbidError
-from gridbid.market.model import MarketModel
+from gridbid.problems.problem import Problem
 from gridbid.study.learner import LearnerSettings
-from gridbid.study.study import Study
 
 Table = dict[str, Any]  # columns of equal length
 
@@ -16,55 +15,40 @@ class StaleCheckpointError(GridbidError):
     """A checkpoint does not fit this program, so its seed must start anew."""
 
 
-class Setting(NamedTuple):
-    """A market, and what counts as an equilibrium in it."""
-
-    model: MarketModel
-    tolerance: tuple[float, float]  # shares of a firm's spot profit and of the market's production cost
-    held_out: np.ndarray | None = None  # by period
-
-    @classmethod
-    def of(cls, study: Study, model: MarketModel, held_out: np.ndarray | None = None) -> "Setting":
-        return cls(model, (study.market.tolerance / 100, study.market.cost_tolerance / 100), held_out)
-
-    @property
-    def parts(self) -> list["Setting"]:
-        """What is trained on; then, if anything is held out, the whole and what is held out."""
-        if self.held_out is None:
-            return [self]
-        return [
-            Setting(model, self.tolerance)
-            for model in (self.model.only(~self.held_out), self.model, self.model.only(self.held_out))
-        ]
-
-
-class Start(NamedTuple):
+class WarmStart(NamedTuple):
     """A stored policy for a seed to start from."""
 
     policy: dict[str, np.ndarray]
     frozen: tuple[str, ...]
-    only_scored: bool = False  # as in an evaluation, which also has the market and outcome of its training
-    trained: Setting | None = None
+    # An evaluation trains nothing, and has the problem and the outcome of the policy's training.
+    trained_in: Problem | None = None
     outcome: dict[str, Any] | None = None
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.policy["features"].tolist())
 
 
 class SeedJob(NamedTuple):
-    setting: Any  # a Setting, Navigation settings, or a Game of the user's
+    problem: Problem
     learner: LearnerSettings
     seed: int
     label: str = ""  # for its reports of progress
     checkpoint: bytes | None = None
     seconds: float = 60  # after this long the worker hands back a checkpoint, and the job is sent again
-    start: Start | None = None
+    warm_start: WarmStart | None = None
 
 
-class Specimen(NamedTuple):
+class ExportSample(NamedTuple):
     """One agent's policy, and the actions that it should give."""
 
     policy: dict[str, np.ndarray]
     observations: np.ndarray
     actions: np.ndarray
     ranges: np.ndarray
+
+
+Specimen = ExportSample
 
 
 class Device(NamedTuple):

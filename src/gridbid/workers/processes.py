@@ -4,22 +4,23 @@ import abc
 import contextlib
 import functools
 import gc
-import importlib
 import importlib.util
 import os
 import queue
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from typing import Any
+from typing import Any, TypeVar
 
 import loky
 import platformdirs
 from loky.backend import get_context
 
 from gridbid.errors import GridbidError, InputError
+from gridbid.workers import tasks
+from gridbid.workers.progress import report_to
 
 IDLE_SECONDS = 300
 CACHE_BYTES = 2_000_000_000
@@ -37,7 +38,7 @@ OTHER_VARIABLES = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "LOKY_MAX_MEMORY_LE
 MOST_PROGRAMS = 60  # kept loaded in a worker; each takes memory and many of the process's memory maps
 COLLECT_AFTER = 100_000  # new objects; importing and tracing make many that live on, and sweeping them is slow
 
-_to_parent: Any = None  # in a worker, where its progress goes
+T = TypeVar("T")
 
 
 class Executor(abc.ABC):
@@ -49,7 +50,7 @@ class Executor(abc.ABC):
         """How many tasks to keep in hand."""
 
     @abc.abstractmethod
-    def submit(self, task: str, *arguments: Any) -> Future: ...
+    def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]: ...
 
     @abc.abstractmethod
     def stopping_on_error(self) -> contextlib.AbstractContextManager[None]:
@@ -59,7 +60,7 @@ class Executor(abc.ABC):
         """The reports that have come in."""
         return iter(())
 
-    def result(self, future: Future) -> Any:
+    def result(self, future: Future[T]) -> T:
         try:
             return future.result()
         except GridbidError as error:
@@ -71,7 +72,7 @@ class Executor(abc.ABC):
         except Exception as error:
             raise GridbidError(f"A worker failed with {type(error).__name__}: {error}") from error
 
-    def run(self, task: str, *arguments: Any) -> Any:
+    def run(self, task: Callable[..., T], *arguments: Any) -> T:
         return self.result(self.submit(task, *arguments))
 
 
@@ -85,7 +86,7 @@ class Workers(Executor):
         if importlib.util.find_spec("jax_plugins"):
             # A GPU is driven by one process.
             wanted, self._count = self._count, 1
-            self._count = wanted if self.run("device").kind == "cpu" else 1
+            self._count = wanted if self.run(tasks.device).kind == "cpu" else 1
         self._pool().submit(int)  # starts them, so that they load JAX while the caller reads its files
 
     @property
@@ -96,18 +97,17 @@ class Workers(Executor):
         """Running workers have their programs loaded, so the pool never shrinks. A broken one is replaced."""
         global _size, _running
         _size = max(_size, self._count)
-        flags = f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip()
         cache = os.environ.get("GRIDBID_CACHE") or platformdirs.user_cache_dir("gridbid")
         _running = loky.get_reusable_executor(
             _size,
             timeout=IDLE_SECONDS,
             initializer=_prepare,
             initargs=(_progress_queue(), cache, os.getpid()),
-            env={**ONE_THREAD, "XLA_FLAGS": flags, **OTHER_VARIABLES},
+            env=worker_variables(),
         )
         return _running
 
-    def submit(self, task: str, *arguments: Any) -> Future:
+    def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._pool().submit(_perform, task, *arguments)
 
     @contextlib.contextmanager
@@ -132,7 +132,7 @@ def stop_workers() -> None:
     _progress_queue.cache_clear()  # a killed worker may have held its lock
 
 
-def run_once(task: str, *arguments: Any) -> Any:
+def run_once(task: Callable[..., T], *arguments: Any) -> T:
     workers = Workers(1)
     with workers.stopping_on_error():
         return workers.run(task, *arguments)
@@ -147,20 +147,11 @@ def _progress_queue() -> Any:
     return get_context().Queue()
 
 
-def report_progress(label: str, share: float) -> None:
-    if _to_parent is not None:
-        _to_parent.put((label, share))
+def worker_variables() -> dict[str, str]:
+    return {**ONE_THREAD, "XLA_FLAGS": f"{XLA_FLAGS} {os.environ.get('XLA_FLAGS', '')}".strip(), **OTHER_VARIABLES}
 
 
-def _prepare(to_parent: Any, cache: str, parent: int) -> None:
-    global _to_parent
-    _to_parent = to_parent
-    to_parent.cancel_join_thread()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    os.dup2(2, 1)  # standard output is the parent's alone
-    threading.Thread(target=_outlive_nobody, args=(parent,), daemon=True).start()
-
-    gc.set_threshold(COLLECT_AFTER)
+def configure_jax(cache: str) -> None:
     import jax
 
     jax.config.update("jax_enable_x64", True)
@@ -168,7 +159,19 @@ def _prepare(to_parent: Any, cache: str, parent: int) -> None:
     jax.config.update("jax_compilation_cache_dir", cache)
     jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    importlib.import_module("gridbid.workers.tasks")
+
+
+def _prepare(to_parent: Any, cache: str, parent: int) -> None:
+    report_to(to_parent)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    os.dup2(2, 1)  # standard output is the parent's alone
+    threading.Thread(target=_outlive_nobody, args=(parent,), daemon=True).start()
+
+    gc.set_threshold(COLLECT_AFTER)
+    configure_jax(cache)
+    import gridbid.equilibrium.judge  # most of what any task needs
+    import gridbid.workers.seeds  # noqa: F401
+
     gc.freeze()
 
 
@@ -178,9 +181,13 @@ def _outlive_nobody(parent: int) -> None:
     os._exit(1)
 
 
-def _perform(task: str, *arguments: Any) -> Any:
+def unload_surplus_programs() -> None:
     import jax.extend
 
     if len(jax.extend.backend.get_backend().live_executables()) > MOST_PROGRAMS:
         jax.clear_caches()
-    return getattr(importlib.import_module("gridbid.workers.tasks"), task)(*arguments)
+
+
+def _perform(task: Callable[..., T], *arguments: Any) -> T:
+    unload_surplus_programs()
+    return task(*arguments)

@@ -1,6 +1,7 @@
 """One seed's training: blocks of compiled episodes, with evaluations between them. It can stop after any block."""
 
 import contextlib
+import copy
 import io
 import json
 import zipfile
@@ -11,13 +12,11 @@ import jax
 import numpy as np
 
 from gridbid.errors import ClearingError, InputError
-from gridbid.games.game import Game
 from gridbid.learning.loop import Learner, Log, advance, seeded_key
 from gridbid.learning.make import make_learner
 from gridbid.learning.policies.policy import Policy
-from gridbid.learning.record import Judge, Record
-from gridbid.study.learner import LearnerSettings
-from gridbid.workers.jobs import StaleCheckpointError
+from gridbid.learning.record import Final, Record
+from gridbid.workers.jobs import SeedJob, StaleCheckpointError
 
 BLOCK = 50  # episodes in a compiled call and a row of the log; every second row has an evaluation
 MOST_BLOCKS = 200  # in a round; beyond it blocks grow
@@ -27,13 +26,19 @@ LAYOUT = 1  # of a checkpoint
 
 
 class Training:
-    def __init__(self, game: Game, settings: LearnerSettings, judge: Judge, seed: int, room: int = 0) -> None:
-        self.game, self.judge, self.key, self.room = game, judge, seeded_key(seed), room
-        self.learner = make_learner(settings, game)
-        self.state = self.learner.start(game, np.random.default_rng(seed))
+    def __init__(self, job: SeedJob, features: tuple[str, ...], solver_size: int) -> None:
+        self.job, self.features, self.key = job, features, seeded_key(job.seed)
+        self._set_up(solver_size)
+        self.learner = make_learner(job.learner, self.game)
+        self.state = self.learner.start(self.game, np.random.default_rng(job.seed))
         self.untrained = self._policy()
         self.record = Record(self.untrained)
         self.finished = False
+
+    def _set_up(self, solver_size: int) -> None:
+        job, frozen = self.job, self.job.warm_start.frozen if self.job.warm_start else ()
+        self.solver_size, self.game = solver_size, job.problem.game(self.features, solver_size)
+        self.judge = job.problem.judge(self.game, solver_size, job.seed, job.learner, frozen)
 
     def take_over(self, policy: Policy, learns: np.ndarray) -> None:
         self.learner, self.state = jax.device_put(self.learner.taking_over(self.state, policy, learns))
@@ -51,7 +56,36 @@ class Training:
         return within if not self.learner.has_rounds else 1 - (2 - within) / 2 ** (len(record.distances) + 1)
 
     def advance(self) -> None:
-        self.finish_block(*advance(self.learner, self.game, self.state, self.key, *self.next_block()))
+        with self.trying_a_block():
+            self.finish_block(*advance(self.learner, self.game, self.state, self.key, *self.next_block()))
+
+    @contextlib.contextmanager
+    def trying_a_block(self) -> Iterator[None]:
+        """A block in which a clearing fails is undone, and the next one plays it again with a larger solver.
+
+        Only the seed's own play decides when that happens, so its result does not depend on where it was stopped.
+        """
+        problem = self.job.problem
+        larger = [size for size in problem.solver_sizes if size > self.solver_size]
+        if larger:
+            learner, state = self.learner, jax.tree.map(np.array, self.state)
+            record = Record(self.record.policy, [*self.record.snapshots], **_copied(self.record.notes()))
+        try:
+            yield
+        except ClearingError:
+            if not larger:
+                raise ClearingError(problem.no_reward) from None
+            self._set_up(larger[0])
+            self.learner, self.record, self.finished = learner, record, False
+            self.state = jax.device_put(problem.carried_over(state, self.game))
+
+    def final(self) -> Final:
+        def scored(solver_size: int) -> Final:
+            if solver_size != self.solver_size:
+                self._set_up(solver_size)
+            return self.judge.final(self.record, self.untrained)
+
+        return self.job.problem.with_enough_solver(scored, self.solver_size)
 
     @property
     def _block(self) -> int:
@@ -117,7 +151,8 @@ class Training:
 
     def checkpoint(self) -> bytes:
         arrays = jax.tree.leaves((self.learner, self.state, self.record.policy, self.record.snapshots))
-        notes = json.dumps({"layout": LAYOUT, "room": self.room, **self.record.notes()})
+        doublings = self.job.problem.solver_sizes.index(self.solver_size)
+        notes = json.dumps({"layout": LAYOUT, "room": doublings, **self.record.notes()})
         stored = io.BytesIO()
         np.savez(stored, *arrays, notes=np.frombuffer(notes.encode(), np.uint8))
         return stored.getvalue()
@@ -136,9 +171,13 @@ class Training:
         self.record = Record(policy, snapshots, **notes)
 
 
-def room_of(checkpoint: bytes) -> int:
+def _copied(notes: dict[str, Any]) -> dict[str, Any]:
+    return {key: copy.copy(value) for key, value in notes.items()}
+
+
+def solver_size_in(checkpoint: bytes, sizes: tuple[int, ...]) -> int:
     with _opened(checkpoint) as (notes, _):
-        return int(notes["room"])
+        return sizes[min(int(notes["room"]), len(sizes) - 1)]
 
 
 @contextlib.contextmanager

@@ -43,4 +43,4 @@ def baseline(grid: Grid, load: Float[Array, "bus"], low: Float[Array, "segment"]
 def relief_limits(grid: Grid, base: Baseline) -> tuple[Float[Array, "bus"], Float[Array, "bus"], Float[Array, "bus"]]:
     """MW that each bus can shed, that it can curtail, and that it gets on top of both for the nudges."""
     curtailable = jnp.maximum(-base.load, 0).at[grid.offer_bus].add(jnp.maximum(base.low, 0))
-    return jnp.maximum(base.load, 0), curtailable, NUDGE * base.tolerance * grid.nudge_room
+    return jnp.maximum(base.load, 0), curtailable, NUDGE * base.tolerance * grid.nudge_relief

@@ -55,7 +55,7 @@ class Grid(NamedTuple):
     curtail_bus: Int[np.ndarray, "curtail"]
     area: Int[np.ndarray, "bus"]  # islands that links join are one area
     nudge: Float[np.ndarray, "bus"]  # weights of the tiny injections that pick among non-unique prices
-    nudge_room: Float[np.ndarray, "bus"]  # how much of them each bus can shed or curtail
+    nudge_relief: Float[np.ndarray, "bus"]  # how much of them each bus can shed or curtail
 
 
 def make_grid(
@@ -83,8 +83,8 @@ def make_grid(
 
     # Uneven weights keep two buses' nudges from cancelling on a line. Their sum is an error, so many buses get less.
     nudge = (1 + np.sqrt(np.arange(buses) + 0.3) % 1) * np.clip(300 / buses, 0.1, 1)
-    nudge_room = 2 * nudge
-    nudge_room[reference_bus] = 2 * balance @ nudge
+    nudge_relief = 2 * nudge
+    nudge_relief[reference_bus] = 2 * balance @ nudge
     # A line with no room at all cannot carry a nudge to the reference bus, so each bus takes its own back.
     nudge_sinks = np.arange(buses) if (lower == 0).any() or (upper == 0).any() else reference_bus
     shed_bus = np.union1d(load_bus, nudge_sinks)
@@ -103,7 +103,7 @@ def make_grid(
         curtail_bus=np.union1d(shed_bus, must_run_bus),
         area=_components(buses, np.r_[lines.start, links.start], np.r_[lines.end, links.end]),
         nudge=nudge,
-        nudge_room=nudge_room,
+        nudge_relief=nudge_relief,
     )
 
 
@@ -114,8 +114,16 @@ def most_slots(grid: Grid) -> int:
 
 
 def first_slots(grid: Grid) -> int:
-    """Room for the binding lines of most hours; every slot costs time, used or not."""
+    """Room for the binding lines of most hours; every place for one costs time, used or not."""
     return min(most_slots(grid), 3 if len(grid.nudge) <= 40 else 7 if len(grid.nudge) <= 100 else 15)
+
+
+def solver_sizes(grid: Grid) -> tuple[int, ...]:
+    """How many binding lines to allow for, in the order to try. Each is about twice the one before."""
+    sizes = [first_slots(grid)]
+    while sizes[-1] < most_slots(grid):
+        sizes.append(min(2 * sizes[-1] + 1, most_slots(grid)))
+    return tuple(sizes)
 
 
 def _indices(*arrays: np.ndarray) -> list[np.ndarray]:
@@ -124,11 +132,10 @@ def _indices(*arrays: np.ndarray) -> list[np.ndarray]:
 
 def _components(buses: int, start: np.ndarray, end: np.ndarray) -> Int[np.ndarray, "bus"]:
     """Number the connected parts from 0."""
-    lowest = np.arange(buses)
-    while (lowest[start] != lowest[end]).any():
-        np.minimum.at(lowest, np.r_[start, end], lowest[np.r_[end, start]])
-        lowest = lowest[lowest]
-    return np.unique(lowest, return_inverse=True)[1]
+    from scipy.sparse import coo_array, csgraph  # slow to load, and a market on one node needs none
+
+    joined = coo_array((np.ones(len(start)), (start, end)), (buses, buses))
+    return csgraph.connected_components(joined, directed=False)[1].astype(int)
 
 
 def _flow_shares(buses: int, lines: Lines, reference_bus: np.ndarray) -> Float[np.ndarray, "line bus"]:

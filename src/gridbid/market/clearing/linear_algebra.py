@@ -1,4 +1,4 @@
-"""Linear algebra on the few rows in slots, in the forms that XLA runs fastest on a CPU."""
+"""Linear algebra on the few held rows, in the forms that XLA runs fastest on a CPU."""
 
 from typing import NamedTuple
 
@@ -13,15 +13,15 @@ FEW_ENTRIES = 400
 
 
 class Inverse(NamedTuple):
-    table: Float[Array, "slot slot"]  # the block of the independent rows is minus its inverse
-    independent: Bool[Array, "slot"]
+    table: Float[Array, "held held"]  # the block of the independent rows is minus its inverse
+    independent: Bool[Array, "held"]
 
 
-def times(rows: Float[Array, "slot column"], columns: Float[Array, "column"]) -> Float[Array, "slot"]:
+def times(rows: Float[Array, "held column"], columns: Float[Array, "column"]) -> Float[Array, "held"]:
     return (rows * columns).sum(axis=1) if rows.size <= FEW_ENTRIES else rows @ columns
 
 
-def combine(weights: Float[Array, "slot"], rows: Float[Array, "slot column"]) -> Float[Array, "column"]:
+def combine(weights: Float[Array, "held"], rows: Float[Array, "held column"]) -> Float[Array, "column"]:
     return (weights[:, None] * rows).sum(axis=0) if rows.size <= FEW_ENTRIES else weights @ rows
 
 
@@ -35,24 +35,24 @@ def largest(values: Float[Array, "item"]) -> tuple[Float[Array, ""], UInt[Array,
     return lax.reduce((values, jnp.arange(len(values), dtype=jnp.uint32)), (-jnp.inf, jnp.uint32(0)), larger, (0,))
 
 
-def invert(rows: Float[Array, "slot column"], sign: Float[Array, "slot"], gain: Float[Array, "column"]) -> Inverse:
+def invert(rows: Float[Array, "held column"], sign: Float[Array, "held"], gain: Float[Array, "column"]) -> Inverse:
     """Apply the sweep operator to (signed rows) diag(gain) (signed rows)', least dependent row first.
 
-    Sweeping in slot order stalls the solver on degenerate networks.
+    Sweeping in the rows' own order stalls the solver on degenerate networks.
     """
     hessian = (rows[:, None] * rows * gain).sum(axis=-1) if rows.size <= FEW_ENTRIES else (rows * gain) @ rows.T
     hessian *= sign * sign[:, None]
-    slot = jnp.arange(len(rows), dtype=jnp.uint32)
+    place = jnp.arange(len(rows), dtype=jnp.uint32)
 
     def sweep(state: tuple[Array, ...]) -> tuple[Array, ...]:
         table, weight, _, k = state
-        is_pivot = slot == k
+        is_pivot = place == k
         column = jnp.where(is_pivot, -1, table[k])
         table = jnp.where(is_pivot | is_pivot[:, None], 0, table) - column * column[:, None] / table[k, k]
         weight = jnp.where(is_pivot, 0, weight)
-        return table, weight, *largest(table[slot, slot] * weight)
+        return table, weight, *largest(table[place, place] * weight)
 
-    diagonal = hessian[slot, slot]
+    diagonal = hessian[place, place]
     weight = jnp.where(diagonal > 0, 1 / diagonal, 1.0)
     start = hessian, weight, *largest(diagonal * weight)
     table, weight, _, _ = lax.while_loop(lambda state: state[2] > SINGULAR, sweep, start)
@@ -60,8 +60,8 @@ def invert(rows: Float[Array, "slot column"], sign: Float[Array, "slot"], gain: 
 
 
 def directions(
-    inverse: Inverse, residual: Float[Array, "slot"]
-) -> tuple[Float[Array, "slot"], Float[Array, "slot"], Float[Array, ""]]:
+    inverse: Inverse, residual: Float[Array, "held"]
+) -> tuple[Float[Array, "held"], Float[Array, "held"], Float[Array, ""]]:
     """The Newton step, the dual simplex ray that moves no marginal column, and the MW that only the ray removes.
 
     A ridge in place of the ray stalls.

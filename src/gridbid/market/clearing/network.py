@@ -1,9 +1,10 @@
 """Nodal clearing on a DC network, with the rules of one node for ties, shortage and oversupply."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
@@ -14,7 +15,8 @@ from gridbid.market.clearing.linear_algebra import combine, times
 from gridbid.market.clearing.ramps import flat_width, relief_ramps, trade_ramps
 from gridbid.market.offers.auction import Auction, Cleared
 
-STEPS_PER_SLOT = 100
+T = TypeVar("T")
+STEPS_PER_ROW = 100
 # How far one step may move a price, in distances from floor to cap: without relief, and with it.
 FARTHEST_TRADING, FARTHEST_RELIEVED = 100, 1e7
 
@@ -46,8 +48,22 @@ def cold_start(grid: Grid, slots: int) -> Basis:
     return Basis(active, jnp.zeros(len(grid.shed_bus) + len(grid.curtail_bus)), jnp.array(False), blank)
 
 
+def with_start(tree: T, start: Basis) -> T:
+    """Any tree of arrays, with a copy of `start` in place of each Basis in it."""
+
+    def is_basis(node: object) -> bool:
+        return isinstance(node, Basis)
+
+    def replaced(node: Any) -> Any:
+        if not is_basis(node):
+            return node
+        return jax.tree.map(lambda leaf: np.array(np.broadcast_to(leaf, node.strained.shape + leaf.shape)), start)
+
+    return jax.tree.map(replaced, tree, is_leaf=is_basis)
+
+
 def clear(auction: Auction, grid: Grid, basis: Basis) -> tuple[Cleared, Basis]:
-    """Clear the network. `ok` is false if the slots overflow or no dispatch meets the limits. Needs float64."""
+    """Clear the network. `ok` is false if too many lines bind, or no dispatch meets the limits. Needs float64."""
     auction, grid, basis = jax.tree.map(jnp.asarray, (auction, grid, basis))
     load, (low, high, _, _), kept = auction.load, auction.offers, basis.baseline
     stale = (kept.load != load).any() | (kept.low != low).any() | (kept.tolerance == 0)
@@ -61,7 +77,7 @@ def clear(auction: Auction, grid: Grid, basis: Basis) -> tuple[Cleared, Basis]:
         row_values=lambda output: times(grid.by_trade, output),
         balances=len(grid.reference_bus),
         tolerance=base.tolerance,
-        most_steps=STEPS_PER_SLOT * len(basis.active.row),
+        most_steps=STEPS_PER_ROW * len(basis.active.row),
         farthest=auction.price_cap - auction.price_floor,
     )
 
@@ -107,7 +123,7 @@ def _solve_with_relief(auction: Auction, grid: Grid, base: Baseline, problem: Pr
     def by_bus(mw: Float[Array, "relief"]) -> Float[Array, "bus"]:
         return jnp.zeros_like(base.load).at[relief_bus].add(direction * mw)
 
-    def coefficients(row: Int[Array, "*slot"]) -> Float[Array, "*slot column"]:
+    def coefficients(row: Int[Array, "*held"]) -> Float[Array, "*held column"]:
         return jnp.concatenate([grid.by_trade[row], grid.by_bus[row][..., relief_bus] * direction], axis=-1)
 
     problem = problem._replace(

@@ -1,16 +1,17 @@
 """Whether a folder holds a run of this study, and whether its finished seeds are whole."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from gridbid.errors import InputError
 from gridbid.runs.folder import files
 from gridbid.runs.folder.portable import fingerprint, portable, stored_inputs
+from gridbid.runs.plan import Plan
 from gridbid.runs.warm_starts import read_policy
 from gridbid.study.loading import load_study
 from gridbid.study.stored import with_limits_of
-from gridbid.study.study import AnyStudy, GameStudy
+from gridbid.study.study import AnyStudy
 from gridbid.study.yaml_text import read_yaml
 
 
@@ -29,35 +30,35 @@ def stored_meaning(folder: Path, like: AnyStudy) -> str | None:
     if fingerprint(stored, stored_inputs(stored, folder)) != files.read_manifest(folder)["fingerprint"]:
         return None
     game = files.read_json(folder / "game.json", "description")
-    if not isinstance(like, GameStudy):
+    if "game" not in stored:
         return meaning(load_study(path), game)
-    if stored.get("game") != like.model_dump()["game"]:
-        return None
+    if stored["game"] != like.model_dump().get("game"):
+        return ""
     start = stored["start_from"] and stored["start_from"] | {"run": folder / stored["start_from"]["run"]}
-    return meaning(load_study(like.game, {"learner": stored["learner"], "start_from": start}), game)
+    return meaning(load_study(dict(like)["game"], {"learner": stored["learner"], "start_from": start}), game)
 
 
-def check_resumable(folder: Path, study: AnyStudy, game: Mapping[str, Any]) -> None:
-    manifest = files.read_manifest(folder)
+def check_resumable(folder: Path, plan: Plan) -> None:
+    manifest, study = files.read_manifest(folder), plan.study
     if manifest["kind"] == study.kind and manifest["fingerprint"] is None:
         raise InputError(f"{folder} is an evaluation, which cannot be resumed. Choose another --out.")
     as_written = manifest["format"] == files.FORMAT and manifest.get("fingerprint") == fingerprint(*portable(study))
     if not as_written:
         stored = stored_meaning(folder, study) if manifest["kind"] == study.kind else ""
-        if stored is None and not isinstance(study, GameStudy):
+        if stored is None:
             raise InputError(
                 f"{folder} holds a run of another study or other data: its study.yaml or inputs/ changed after it "
                 "began. Undo that change, or choose another --out."
             )
-        if stored != meaning(study, game):
+        if stored != meaning(study, plan.game):
             raise InputError(
                 f"{folder} holds a run of another study or other data. Resume with {folder / 'study.yaml'}."
             )
     for seed in files.finished_seeds(folder):
-        _check_seed(files.seed_folder(folder, seed), seed, study.kind)
+        _check_seed(files.seed_folder(folder, seed), seed, plan.problem.seed_files)
 
 
-def _check_seed(folder: Path, seed: int, kind: str) -> None:
+def _check_seed(folder: Path, seed: int, others: tuple[str, ...]) -> None:
     def outcome(path: Path) -> dict[str, Any]:
         return files.read_json(path, "seed", "episodes", "untrained")
 
@@ -65,14 +66,13 @@ def _check_seed(folder: Path, seed: int, kind: str) -> None:
         """A table that is cut short ends in the middle of a row, or before the last episode."""
         return files.read_csv(path)[column].iloc[-1] if path.read_bytes().endswith(b"\n") else None
 
-    is_whole = {
+    is_whole: dict[str, Callable[[Path], object]] = {
         "outcome.json": lambda path: outcome(path)["seed"] == seed,
         "policy.npz": read_policy,
         "training.csv": lambda path: ends_with(path, "episode") == outcome(folder / "outcome.json")["episodes"],
     }
-    if kind == "market":
-        is_whole["periods.csv"] = lambda path: ends_with(path, "step") is not None
-    is_whole["peak.json" if kind == "market" else "episodes.json"] = files.read_json
+    for name in others:
+        is_whole[name] = files.read_json if name.endswith("json") else lambda path: ends_with(path, "step") is not None
     for name, check in is_whole.items():
         try:
             whole = bool(check(folder / name))

@@ -15,7 +15,7 @@ MOST_BIDDERS = 1_000
 MOST_BYTES = 4e9  # for one seed's networks, batches and replay
 
 
-def check_trainable(study: Study, model: MarketModel) -> float:
+def check_market_trainable(study: Study, model: MarketModel) -> float:
     """Returns the bytes that a seed will need."""
     slots, learner = model.market.slots, study.learner
     if not slots.mask.any():
@@ -67,7 +67,23 @@ def check_observation(place: str, features: Sequence[str], model: MarketModel) -
             raise InputError(f"{place} is of a graph network, which needs market.lines. Keep at least one.")
 
 
-def check_team_trainable(study: NavigationStudy | GameStudy) -> float:
+def check_navigation_trainable(study: NavigationStudy) -> float:
+    agents, steps = study.navigation.agents, study.navigation.steps
+    return _within_memory(study.source, _bytes(_team_learner(study), agents, 2, 4 * agents, steps))
+
+
+def check_game_trainable(study: GameStudy) -> float:
+    learner = _team_learner(study)
+    _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
+    if learner.hindsight and study.game.ends_early:
+        raise InputError(
+            f"{study.source}: hindsight needs episodes that go on after success. "
+            "Set `ends_early = False` in the game if they do, or else learner.hindsight to 0."
+        )
+    return _within_memory(study.source, _bytes(learner, *_sizes(study), study.game.periods))
+
+
+def _team_learner(study: NavigationStudy | GameStudy) -> ActorCriticSettings:
     learner = study.learner
     if not isinstance(learner, ActorCriticSettings):
         raise InputError(f"{study.source}: learner.algorithm {learner.algorithm} is for markets. Use maddpg or ddpg.")
@@ -76,22 +92,7 @@ def check_team_trainable(study: NavigationStudy | GameStudy) -> float:
             raise InputError(f"{study.source}: learner.{key} is for markets. Remove it.")
     if learner.network == "graph":
         raise InputError(f"{study.source}: learner.network graph is for markets on a network. Use plain.")
-    if isinstance(study, GameStudy):
-        _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
-        if learner.hindsight and study.game.ends_early:
-            raise InputError(
-                f"{study.source}: hindsight needs episodes that go on after success. "
-                "Set `ends_early = False` in the game if they do, or else learner.hindsight to 0."
-            )
-        (agents, slots, features), periods = _sizes(study), study.game.periods
-    else:
-        agents, slots, features, periods = (
-            study.navigation.agents,
-            2,
-            4 * study.navigation.agents,
-            study.navigation.steps,
-        )
-    return _within_memory(study.source, _bytes(learner, agents, slots, features, periods))
+    return learner
 
 
 def _sizes(study: GameStudy) -> tuple[int, int, int]:
