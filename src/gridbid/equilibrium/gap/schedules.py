@@ -38,11 +38,11 @@ def _charge_levels(stores: Any) -> int:
 
 
 def sample_for_stores(game: MarketGame, periods: int, count: int) -> np.ndarray:
-    """About `count` of the periods, in long windows."""
-    length, steps = window_length(game, periods), np.arange(periods)
-    window = np.cumsum(steps % len(game.market.scenario.hours) % length == 0) - 1
-    whole = np.flatnonzero(np.bincount(window) == np.bincount(window).max())
-    return np.flatnonzero(np.isin(window, whole[spread_over(len(whole), min(-(-count // length), len(whole)))]))
+    """About `count` of the periods, in long windows. A series' last window takes in what is left of it."""
+    length, whole = window_length(game, periods), len(game.market.scenario.hours)
+    place = np.arange(periods) % whole
+    window = np.cumsum((place % length == 0) & (place + length <= whole)) - 1
+    return np.flatnonzero(np.isin(window, spread_over(window[-1] + 1, min(-(-count // length), window[-1] + 1))))
 
 
 def as_flowed(game: MarketGame, periods: Period) -> Period:

@@ -53,18 +53,36 @@ def _ends(auctions: Auctions) -> Bool[np.ndarray, "period"]:
 
 
 class _Planner:
-    def __init__(self, auctions: Auctions, periods: np.ndarray) -> None:
+    def __init__(self, auctions: Auctions, periods: np.ndarray, charge: np.ndarray | None = None) -> None:
         self.auctions, self.periods, self.level = auctions, periods, float(auctions.market.price_level)
         self.stores = stores = jax.tree.map(np.asarray, auctions.market.stores)
         self.start = np.where(np.r_[True, _ends(auctions)[periods[:-1]]][:, None], stores.initial, np.nan)
+        self.start[0] = stores.initial if charge is None else charge
         self.program, self.every = Program(stores, self.start), np.arange(len(periods))
         self.least, self.most = (np.tile(end, (len(periods), 1)) for end in (-stores.charge_power, stores.power))
         self.selling = np.full(self.start.shape, np.nan)  # 1 or 0 where the direction is fixed
         self.planes: list[Planes] = []
         self.bus_prices: list[np.ndarray] = []  # of each plane
         self.idle_cost = self._respond(self.every, 0 * self.most).cost
-        for flows in self.least, 0 * self.most, self.most:
-            self._add(self.every, flows, self._respond(self.every, flows))
+        if len(periods) > 2 * MANY_PERIODS:
+            self._start_from_parts()
+        else:
+            for flows in self.least, 0 * self.most, self.most:
+                self._add(self.every, flows, self._respond(self.every, flows))
+
+    def _start_from_parts(self) -> None:
+        """Each step of the simplex method is slower in a longer program, so most steps are taken in short ones."""
+        statuses, charge = [], self.start[0]
+        for at in np.array_split(self.every, len(self.every) // MANY_PERIODS):
+            part = _Planner(self.auctions, self.periods[at], charge)
+            part.program.reward_last_charge(np.median(part.planes[1].price, axis=0))
+            part._refine()
+            planes, charge = part._all_planes(), part.program.charges[-1]
+            self.planes.append(planes._replace(period=at[planes.period]))
+            self.bus_prices += part.bus_prices
+            statuses.append(part.program.statuses())
+        self.program.add(self._all_planes())
+        self.program.start_from(statuses)
 
     def plan(self) -> Plan:
         program = self.program
@@ -111,9 +129,10 @@ class _Planner:
             if not len(at):
                 break
             response, tried = self._respond(at, flows[at]), flows
-            allowed = np.where(response.on_a_slope & many, MANY_SLOPES, TIGHT if market.grid is None else ON_A_NETWORK)
-            above = (response.cost - self.idle_cost[at]) / self.level - program.costs[at] > allowed * program.unit
-            if not above.any():
+            excess = ((response.cost - self.idle_cost[at]) / self.level - program.costs[at]) / program.unit
+            rough = response.on_a_slope & many
+            above = excess > np.where(rough, MANY_SLOPES, TIGHT if market.grid is None else ON_A_NETWORK)
+            if rough[above].all() and excess[above].sum() <= MANY_SLOPES * len(flows) / 100:
                 break
             self._add(at[above], flows[at[above]], Response(*(part[above] for part in response)))
             program.solve(NUDGE)

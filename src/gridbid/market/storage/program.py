@@ -14,6 +14,7 @@ MOST_NODES = 100
 OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
+    "simplex_scale_strategy": 0,
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
     "simplex_dual_edge_weight_strategy": 1,  # Devex, whose weights cost nothing to renew when rows are added
@@ -28,6 +29,17 @@ class Planes(NamedTuple):
     period: Int[np.ndarray, "plane"]
     height: Float[np.ndarray, "plane"]
     price: Float[np.ndarray, "plane store"]
+
+
+class Statuses(NamedTuple):
+    """Which variables and rows are at a bound in a solution."""
+
+    bought: np.ndarray
+    sold: np.ndarray
+    charge: np.ndarray
+    cost: np.ndarray
+    balances: np.ndarray
+    planes: np.ndarray
 
 
 class Program:
@@ -74,6 +86,25 @@ class Program:
 
     def end_at(self, charge: Float[np.ndarray, "store"]) -> None:
         self._bound(self.charge[-1], charge / self.full_sale, charge / self.full_sale)
+
+    def reward_last_charge(self, price: Float[np.ndarray, "store"]) -> None:
+        """As if it were sold at that price."""
+        self.highs.changeColsCost(len(price), self.charge[-1], -price * self.stores.power / self.unit)
+
+    def statuses(self) -> Statuses:
+        basis = self.highs.getBasis()
+        columns, rows = np.array(basis.col_status, object), np.array(basis.row_status, object)
+        return Statuses(
+            *(columns[at] for at in (self.bought, self.sold, self.charge, self.cost)),
+            *np.split(rows, [self.charge.size]),
+        )
+
+    def start_from(self, parts: list[Statuses]) -> None:
+        """The solutions of consecutive parts, whose planes this program has been given in the same order."""
+        whole, basis = [np.concatenate(kind).ravel() for kind in zip(*parts, strict=True)], highspy.HighsBasis()
+        basis.col_status = [*np.concatenate(whole[:4]), highspy.HighsBasisStatus.kLower]
+        basis.row_status, basis.valid, basis.alien = list(np.concatenate(whole[4:])), True, False
+        self.highs.setBasis(basis)
 
     def solve(self, nudge: float = 0) -> None:
         """The market is taken to get `nudge` of each store's power on top of its flow."""
