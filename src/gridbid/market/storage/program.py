@@ -6,14 +6,12 @@ import highspy
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from gridbid.errors import ClearingError
 from gridbid.market.model import Stores
 
 WEAR = 1e-8  # of ordinary prices, on each MWh moved: a store that is indifferent stays idle
 MOST_NODES = 100
 OPTIONS: dict[str, Any] = {
     "output_flag": False,
-    "threads": 1,
     "simplex_scale_strategy": 0,
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
@@ -114,7 +112,7 @@ class Program:
             self.highs.clearSolver()
             self.highs.run()
         if self.highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise ClearingError("The stores' best schedule was not found.")
+            raise RuntimeError(f"HiGHS found no schedule for the stores: {self.highs.getModelStatus().name}.")
         self.values = np.array(self.highs.getSolution().col_value)
 
     def best_directions(self, asked: Bool[np.ndarray, "period store"]) -> Bool[np.ndarray, "asked"] | None:
