@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 from concurrent.futures import Future
@@ -12,7 +13,12 @@ from gridbid.workers import processes
 
 # This process, its workers and the commands that it starts compile alike, so that each finds the others' programs.
 CACHE = Path(os.environ.get("GRIDBID_TEST_CACHE") or Path(__file__).parent.parent / ".compiled_cache")
-os.environ |= {"GRIDBID_CACHE": str(CACHE)}
+# Most tests spend longer compiling than running. An unknown flag is fatal, and later releases may lack the last two.
+QUICK_TO_COMPILE = ["--xla_backend_optimization_level=1", "--xla_llvm_disable_expensive_passes=true"]
+if jax.__version_info__ < (0, 11):
+    QUICK_TO_COMPILE += ["--xla_cpu_use_fusion_emitters=false", "--xla_cpu_parallel_codegen_split_count=1"]
+os.environ |= {"GRIDBID_CACHE": str(CACHE), "XLA_FLAGS": " ".join(QUICK_TO_COMPILE)}
+gc.set_threshold(processes.COLLECT_AFTER)
 with pytest.MonkeyPatch.context() as starting:
     for name, value in processes.worker_variables().items():
         starting.setenv(name, value)

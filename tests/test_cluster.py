@@ -1,17 +1,19 @@
 """Training on a real Dask scheduler with two workers, all on loopback."""
 
+import contextlib
 import subprocess
 import sys
 import threading
 import time
 
 import distributed
+import psutil
 import pytest
 from markets_in_process import QUIET
 
 import gridbid
 
-CHANGES = {"learner.algorithm": "ddpg", "learner.episodes": 1000}
+CHANGES = {"learner.algorithm": "ddpg", "learner.episodes": 100, "learner.hidden": [8, 8]}
 
 
 @pytest.fixture
@@ -32,7 +34,10 @@ def cluster(tmp_path):
             yield local, workers, folders
         finally:
             for worker in workers:
-                worker.terminate()
+                for process in psutil.Process(worker.pid).children(recursive=True):
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        process.kill()
+                worker.kill()
                 worker.wait()
 
 

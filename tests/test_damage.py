@@ -1,8 +1,10 @@
 """Damaged and oversized input gives an answer that the file supports, or a clean error."""
 
 import contextlib
+import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -86,43 +88,56 @@ def spoilt_cell(draw, text, column):
     return "\n".join(map(",".join, rows))
 
 
-def planned(name):
-    """None if the study is refused; otherwise every number of its market must be usable."""
-    with contextlib.suppress(gridbid.InputError):
-        market = make_plan(load_study(name)).problem.model.market
-        assert all(
-            np.isfinite(part).all()
-            for part in (market.scenario.table, *market.fleet, *market.slots, *market.scenario.cost_linear)
-        )
-        return market
+def capacities(name):
+    """By generator. Every number of a market that is accepted must be usable."""
+    market, _, names, _ = make_plan(load_study(name)).problem.model
+    parts = market.scenario.table, *market.fleet, *market.slots, *market.scenario.cost_linear
+    assert all(part is None or np.isfinite(part).all() for part in parts)
+    assert (market.slots.low <= market.slots.high).all() and (market.fleet.min_output <= market.fleet.capacity).all()
+    assert market.fleet.strategic.any()
+    return dict(zip(names.generators, market.fleet.capacity.tolist(), strict=True))
 
 
-@many
-@given(damaged(STUDY))
-def test_damaged_studies(text):
-    Path("study.yaml").write_text(text, encoding="utf-8")
-    market = planned("study.yaml")
-    assert market is None or (market.slots.low <= market.slots.high).all()
-
-
-@many
-@given(damaged(CASE))
-def test_damaged_cases(text):
-    Path("case.m").write_text(text, encoding="utf-8")
-    market = planned("case.m")
-    assert market is None or (market.fleet.min_output <= market.fleet.capacity).all()
-
-
-@many
-@given(
-    st.sampled_from(sorted(ASSUME_FILES)).flatmap(lambda name: st.tuples(st.just(name), damaged(ASSUME_FILES[name])))
+@pytest.mark.parametrize(
+    ("name", "files", "units_in"),
+    [
+        ("s/study.yaml", {"study.yaml": STUDY}, "capacity"),
+        ("s/case.m", {"case.m": CASE}, "mpc.gen "),
+        ("s", ASSUME_FILES, None),
+    ],
+    ids=["study", "case", "ASSUME"],
 )
-def test_damaged_assume_folders(change):
-    Path("s").mkdir(exist_ok=True)
-    for name, text in (ASSUME_FILES | dict([change])).items():
-        Path("s", name).write_text(text, encoding="utf-8")
-    market = planned("s")
-    assert market is None or market.fleet.strategic.any()
+def test_damaged_studies_are_refused_by_name_or_keep_what_is_undamaged(name, files, units_in):
+    def unit_lines(texts):
+        return [line for file, text in texts.items() for line in text.splitlines() if in_units(file, line)]
+
+    def in_units(file, line):
+        return units_in in line if units_in else "units" in file
+
+    def written(texts):
+        for file, text in texts.items():
+            Path("s", file).write_text(text, encoding="utf-8")
+        return capacities(name)
+
+    Path("s").mkdir()
+    whole, fates = written(files), Counter()
+
+    @many
+    @given(st.sampled_from(sorted(files)).flatmap(lambda file: st.tuples(st.just(file), damaged(files[file]))))
+    def try_damage(change):
+        texts = files | dict([change])
+        try:
+            found = written(texts)
+        except gridbid.InputError as error:
+            assert re.search(rf"\b{name}\b", str(error))
+            fates["refused"] += 1
+            return
+        if unit_lines(texts) == unit_lines(files):
+            assert found.items() <= whole.items()
+            fates["compared"] += 1
+
+    try_damage()
+    assert min(fates["refused"], fates["compared"]) >= 3, fates
 
 
 @many

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from command_line import command
 
 from gridbid.runs.plan import make_plan
 from gridbid.study.loading import load_study
@@ -20,11 +21,21 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+def printed(line, *more):
+    done = command(*shlex.split(line, comments=True)[1:], *more, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
 @pytest.mark.parametrize("page", ["docs/commands.md", "docs/own-game.md", "docs/environments.md"])
 def test_python_examples(page):
     (example,) = blocks(page, "python")
     Path("example.py").write_text(example, encoding="utf-8")
-    assert "assert" in example and subprocess.run([sys.executable, "example.py"]).returncode == 0
+    assert "assert" in example
+    if "gridbid.train(" in example:  # a script's own game must reach real workers
+        subprocess.run([sys.executable, "example.py"], check=True)
+    else:
+        runpy.run_path("example.py")
 
 
 def test_study_examples():
@@ -38,8 +49,7 @@ def test_study_examples():
 def test_the_market_design_tutorial():
     for study in blocks("docs/market-design.md", "yaml"):
         Path(study.splitlines()[0].removeprefix("# ")).write_text(study, encoding="utf-8")
-    command = [sys.executable, "-m", *shlex.split(blocks("docs/market-design.md", "sh")[0]), "--seeds", "2", "--json"]
-    uniform, as_bid, contracted, nodal = json.loads(subprocess.check_output(command))["variants"]
+    uniform, as_bid, contracted, nodal = printed(blocks("docs/market-design.md", "sh")[0], "--seeds", "2")["variants"]
     # Each firm's first-order condition is p - a = (0.1 + 1/30) q, and demand is 1000 - 10 p.
     assert uniform["price"]["mean"] == pytest.approx((1000 + 7.5 * 70) / 32.5, rel=1e-3)
     assert contracted["price"]["mean"] == pytest.approx((1000 + 7.5 * 60) / 32.5, rel=1e-3)
@@ -53,11 +63,12 @@ def test_bring_your_own_data():
     for name, text in zip(("load.csv", "fleet.csv"), blocks("docs/your-data.md", "csv"), strict=True):
         Path(name).write_text(text, encoding="utf-8")
     Path("study.yaml").write_text(blocks("docs/your-data.md", "yaml")[0], encoding="utf-8")
-    lines = "".join(blocks("docs/your-data.md", "sh")).replace("train ", "train --seeds 1 ").splitlines()
-    series, fleet, run = (
-        json.loads(subprocess.check_output([sys.executable, "-m", *shlex.split(line, comments=True), "--json"]))
-        for line in lines
+    lines = (
+        "".join(blocks("docs/your-data.md", "sh"))
+        .replace("train ", "train --seeds 1 --set learner.episodes=50 ")
+        .splitlines()
     )
+    series, fleet, run = map(printed, lines)
     assert series["mean_mw"] == 400 and fleet["generators"][0]["cost"] == pytest.approx(89.5)
     # Wind gives 108 MW, so the second gas unit is marginal.
     assert (

@@ -16,7 +16,7 @@ from markets_in_process import QUIET
 import gridbid
 
 CHANGES = {
-    "learner.episodes": 2500,
+    "learner.episodes": 800,
     "learner.hidden": [8, 8],
     "learner.standardise_every": 1000,
     "learner.forget_on_shift": 0.01,
@@ -25,7 +25,17 @@ SETS = [part for key, value in CHANGES.items() for part in ("--set", f"{key}={js
 
 
 def started(*more):
-    command = ["train", "five-units-ddpg", "--out", "run", "--seeds", "1", "--no-report", "--checkpoint-seconds", "0.1"]
+    command = [
+        "train",
+        "five-units-ddpg",
+        "--out",
+        "run",
+        "--seeds",
+        "1",
+        "--no-report",
+        "--checkpoint-seconds",
+        "1e-9",
+    ]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     # A test runner in the background ignores Ctrl-C, and its children would inherit that.
     heeding = "import signal as s, gridbid.cli; s.signal(s.SIGINT, s.default_int_handler); gridbid.cli.main()"

@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
+from command_line import command
 
 import gridbid
-from gridbid.cli import app
 from gridbid.runs.plan import make_plan
 from gridbid.study.loading import BUILT_IN, load_study
 from gridbid.study.notices import idle_without_training
@@ -50,11 +50,11 @@ def test_a_setting_is_named_only_where_it_does_nothing(key, value, idle_with, us
     assert useful_with is None or notices("bertrand", useful_with | {key: value}) == []
 
 
-def test_clear_names_what_only_training_uses(capsys):
+def test_clear_names_what_only_training_uses():
     load = pd.Series(100.0, pd.date_range("2026-01-01", periods=48, freq="h"))
     changes = {f"{G1}.outage_rate": 0.1, "market.hold_out": 0.5, "learner.episodes": 9, "market.hide_load": True}
     said = gridbid.clear("bertrand", set=changes | {"market.demand.0.load": load})["notices"]
     assert sorted(notice.split()[0] for notice in said) == sorted(changes)
-    app(["clear", "bertrand", "--set", "market.generators.*.outage_rate=0.1"], standalone_mode=False)
-    assert "G2.outage_rate and market.generators.G3.outage_rate have no effect" in capsys.readouterr().out
+    done = command("clear", "bertrand", "--set", "market.generators.*.outage_rate=0.1")
+    assert "G2.outage_rate and market.generators.G3.outage_rate have no effect" in done.stdout
     assert gridbid.clear("five-units")["notices"] == []

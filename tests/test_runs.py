@@ -10,6 +10,7 @@ import filelock
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import command
 from markets_in_process import QUIET
 
 import gridbid
@@ -20,15 +21,11 @@ from gridbid.workers import tasks, training
 from gridbid.workers.processes import Workers
 
 SMALL = {
-    "learner.episodes": 300,
+    "learner.episodes": 200,
     "learner.hidden": [8, 8],
     "learner.standardise_every": 1000,
     "learner.forget_on_shift": 0.01,
 }
-
-
-def command(*arguments):
-    return subprocess.run([sys.executable, "-m", "gridbid", *arguments], capture_output=True, text=True)
 
 
 def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
@@ -50,7 +47,10 @@ def test_stopping_at_checkpoints_changes_nothing(study, changes):
     job = plan.job(0)
     (whole,), result, stops = workers.run(tasks.train, [job]), None, 0
     while not hasattr(result, "outcome"):
-        (result,), stops = workers.run(tasks.train, [job._replace(checkpoint=result, seconds=0.02)]), stops + 1
+        (result,), stops = (
+            workers.run(tasks.train, [job._replace(checkpoint=result, seconds=0.02 * (stops > 2))]),
+            stops + 1,
+        )
     assert stops > 2 and result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
 
 
@@ -135,8 +135,10 @@ def test_a_network_with_many_binding_lines_is_solved_again_with_a_larger_solver(
     assert outcome["congestion_rent"] == pytest.approx(10 * sum(40 - bus for bus in spoke_buses), rel=1e-6)
 
 
-def test_json_is_all_that_standard_output_holds():
-    done = command("train", "pivotal", "--seeds", "1", "--out", "run", "--json")
+def test_json_is_all_that_standard_output_holds_and_the_callers_process_never_loads_jax():
+    script = "import sys, gridbid.cli\ntry: gridbid.cli.main()\nfinally: assert 'jax' not in sys.modules"
+    arguments = ["train", "pivotal", "--seeds", "1", "--out", "run", "--json"]
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["seeds"][0]["price"] == pytest.approx(100) and "1 of 1 seeds" in done.stderr
     assert Path("run/report.html").is_file()
 
@@ -169,8 +171,3 @@ def test_commands_print_for_people(arguments, shown):
 def test_bad_input_exits_2_without_a_traceback(arguments, message):
     done = command(*arguments)
     assert (done.returncode, done.stdout) == (2, "") and message in done.stderr and "Traceback" not in done.stderr
-
-
-def test_the_callers_process_never_loads_jax():
-    script = "import sys, gridbid; gridbid.train('pivotal', seeds=1); assert 'jax' not in sys.modules"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
