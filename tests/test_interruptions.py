@@ -12,22 +12,18 @@ from pathlib import Path
 import psutil
 import pytest
 from markets_in_process import QUIET
+from small_studies import SMALL_DDPG
 
 import gridbid
 
-CHANGES = {
-    "learner.episodes": 800,
-    "learner.hidden": [8, 8],
-    "learner.standardise_every": 1000,
-    "learner.forget_on_shift": 0.01,
-}
+CHANGES = SMALL_DDPG | {"learner.episodes": 800}
 SETS = [part for key, value in CHANGES.items() for part in ("--set", f"{key}={json.dumps(value)}")]
 
 
 def started(*more):
     command = [
         "train",
-        "five-units-ddpg",
+        "five-units",
         "--out",
         "run",
         "--seeds",
@@ -74,7 +70,7 @@ def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one():
         gridbid.open_run("run")
 
     resumed = gridbid.train("run/study.yaml", "run", resume=True, **QUIET)
-    unbroken = gridbid.train("five-units-ddpg", "unbroken", seeds=1, set=CHANGES, **QUIET)
+    unbroken = gridbid.train("five-units", "unbroken", seeds=1, set=CHANGES, **QUIET)
     assert resumed.summary == unbroken.summary and resumed.training.equals(unbroken.training)
 
 

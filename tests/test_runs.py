@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from command_line import command
 from markets_in_process import QUIET
+from small_studies import SMALL_DDPG
 
 import gridbid
 from gridbid.learning.loop import advance
@@ -20,17 +21,10 @@ from gridbid.study.loading import load_study
 from gridbid.workers import tasks, training
 from gridbid.workers.processes import Workers
 
-SMALL = {
-    "learner.episodes": 200,
-    "learner.hidden": [8, 8],
-    "learner.standardise_every": 1000,
-    "learner.forget_on_shift": 0.01,
-}
-
 
 def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
-    alone = gridbid.train("five-units-ddpg", "alone", seeds=2, set=SMALL, workers=1, **QUIET)
-    among = gridbid.train("five-units-ddpg", "among", seeds=3, set=SMALL, workers=2, **QUIET)
+    alone = gridbid.train("five-units", "alone", seeds=2, set=SMALL_DDPG, workers=1, **QUIET)
+    among = gridbid.train("five-units", "among", seeds=3, set=SMALL_DDPG, workers=2, **QUIET)
     assert alone.summary["seeds"] == among.summary["seeds"][:2] and alone.training.equals(among.training.loc[:1])
     assert alone.seeds["price"].nunique() == 2 and alone.seeds["periods"].tolist() == [24_000] * 2
     assert alone.training["q.G1"].dropna().index.get_level_values("episode")[:3].tolist() == [50, 100, 150]
@@ -40,17 +34,15 @@ def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
 
 
 @pytest.mark.parametrize(
-    ("study", "changes"), [("five-units-ddpg", SMALL), ("pivotal", {"market.pricing": "pay_as_bid"})]
+    ("study", "changes"), [("five-units", SMALL_DDPG), ("pivotal", {"market.pricing": "pay_as_bid"})]
 )
 def test_stopping_at_checkpoints_changes_nothing(study, changes):
     plan, workers = make_plan(load_study(study, changes)), Workers(1)
     job = plan.job(0)
     (whole,), result, stops = workers.run(tasks.train, [job]), None, 0
     while not hasattr(result, "outcome"):
-        (result,), stops = (
-            workers.run(tasks.train, [job._replace(checkpoint=result, seconds=0.02 * (stops > 2))]),
-            stops + 1,
-        )
+        resumed = job._replace(checkpoint=result, seconds=0 if stops < 3 else 0.1)
+        (result,), stops = workers.run(tasks.train, [resumed]), stops + 1
     assert stops > 2 and result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
 
 
