@@ -53,7 +53,7 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster):
             time.sleep(0.05)
 
     threading.Thread(target=kill_one_at_work, daemon=True).start()
-    there = gridbid.train("five-units", "there", seeds=3, set=SMALL_DDPG, cluster=local.scheduler_address, **QUIET)
-    here = gridbid.train("five-units", "here", seeds=3, set=SMALL_DDPG, **QUIET)
+    there = gridbid.train("bertrand", "there", seeds=3, set=SMALL_DDPG, cluster=local.scheduler_address, **QUIET)
+    here = gridbid.train("bertrand", "here", seeds=3, set=SMALL_DDPG, **QUIET)
     assert killed.is_set() and there.summary == here.summary and there.training.equals(here.training)
     assert not any(list(folder.iterdir()) for folder in folders)

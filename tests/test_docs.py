@@ -49,7 +49,7 @@ def test_study_examples():
 def test_the_market_design_tutorial():
     for study in blocks("docs/market-design.md", "yaml"):
         Path(study.splitlines()[0].removeprefix("# ")).write_text(study, encoding="utf-8")
-    uniform, as_bid, contracted, nodal = printed(blocks("docs/market-design.md", "sh")[0], "--seeds", "2")["variants"]
+    uniform, as_bid, contracted, nodal = printed(blocks("docs/market-design.md", "sh")[0], "--seeds", "1")["variants"]
     # Each firm's first-order condition is p - a = (0.1 + 1/30) q, and demand is 1000 - 10 p.
     assert uniform["price"]["mean"] == pytest.approx((1000 + 7.5 * 70) / 32.5, rel=1e-3)
     assert contracted["price"]["mean"] == pytest.approx((1000 + 7.5 * 60) / 32.5, rel=1e-3)

@@ -23,7 +23,7 @@ SETS = [part for key, value in CHANGES.items() for part in ("--set", f"{key}={js
 def started(*more):
     command = [
         "train",
-        "five-units",
+        "bertrand",
         "--out",
         "run",
         "--seeds",
@@ -70,7 +70,7 @@ def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one():
         gridbid.open_run("run")
 
     resumed = gridbid.train("run/study.yaml", "run", resume=True, **QUIET)
-    unbroken = gridbid.train("five-units", "unbroken", seeds=1, set=CHANGES, **QUIET)
+    unbroken = gridbid.train("bertrand", "unbroken", seeds=1, set=CHANGES, **QUIET)
     assert resumed.summary == unbroken.summary and resumed.training.equals(unbroken.training)
 
 

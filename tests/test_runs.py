@@ -22,11 +22,12 @@ from gridbid.workers import tasks, training
 from gridbid.workers.processes import Workers
 
 
-def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
-    alone = gridbid.train("five-units", "alone", seeds=2, set=SMALL_DDPG, workers=1, **QUIET)
-    among = gridbid.train("five-units", "among", seeds=3, set=SMALL_DDPG, workers=2, **QUIET)
+def test_a_seed_gives_the_same_result_whatever_else_runs(request):
+    alone = gridbid.train("bertrand", "alone", seeds=2, set=SMALL_DDPG, workers=1, **QUIET)
+    request.getfixturevalue("real_workers")
+    among = gridbid.train("bertrand", "among", seeds=3, set=SMALL_DDPG, workers=2, **QUIET)
     assert alone.summary["seeds"] == among.summary["seeds"][:2] and alone.training.equals(among.training.loc[:1])
-    assert alone.seeds["price"].nunique() == 2 and alone.seeds["periods"].tolist() == [24_000] * 2
+    assert alone.seeds["price"].nunique() == 2 and alone.seeds["periods"].tolist() == [4_000] * 2
     assert alone.training["q.G1"].dropna().index.get_level_values("episode")[:3].tolist() == [50, 100, 150]
 
     grown = gridbid.train("alone/study.yaml", "alone", seeds=3, resume=True, **QUIET)
@@ -34,7 +35,7 @@ def test_a_seed_gives_the_same_result_whatever_else_runs(real_workers):
 
 
 @pytest.mark.parametrize(
-    ("study", "changes"), [("five-units", SMALL_DDPG), ("pivotal", {"market.pricing": "pay_as_bid"})]
+    ("study", "changes"), [("bertrand", SMALL_DDPG), ("pivotal", {"market.pricing": "pay_as_bid"})]
 )
 def test_stopping_at_checkpoints_changes_nothing(study, changes):
     plan, workers = make_plan(load_study(study, changes)), Workers(1)

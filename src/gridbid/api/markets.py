@@ -16,7 +16,7 @@ from gridbid.study.notices import Idle, idle_in_market, idle_without_chance, idl
 from gridbid.study.quantities import is_table
 from gridbid.study.study import Study
 from gridbid.workers import tasks
-from gridbid.workers.processes import run_once
+from gridbid.workers.processes import Workers, run_once
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
 
@@ -30,6 +30,7 @@ def clear(
 ) -> Outcome:
     """Clear every period once, without noise, at one bid for each strategic generator, or at true cost."""
     loaded = load_market_study(study, set)
+    Workers(1)  # it loads JAX while the market is built
     problem = MarketProblem.of(loaded, calm=True)
     model, idle = problem.model, _idle(loaded, "clear", set) + _draws_added(loaded)
     if loaded.market.hide_load and not (gap and model.hides_payoffs):
@@ -42,6 +43,7 @@ def clear(
 def solve(study: Source, *, set: Overrides = None) -> Outcome:
     """An equilibrium of each period. Its summary also has `equilibria`, `competitive` and `cartel`."""
     loaded = load_market_study(study, set)
+    Workers(1)  # it loads JAX while the market is built
     problem = MarketProblem.of(loaded)
     try:
         result = run_once(tasks.solve, problem.solvable(), SOLVE_SECONDS)

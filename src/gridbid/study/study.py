@@ -15,6 +15,17 @@ from gridbid.study.navigation import Navigation
 from gridbid.study.quantities import Range
 
 STORAGE_DISCOUNT = 0.99
+NOT_RULES = {
+    "generators",
+    "demand",
+    "buses",
+    "lines",
+    "dc_lines",
+    "load_profile",
+    "storage",
+    "fuel_prices",
+    "co2_price",
+}
 
 
 class Start(Settings):
@@ -34,6 +45,10 @@ class BaseStudy(Settings):
     start_from: Start | None = None
     """A finished run whose policies the agents start with."""
 
+    def written_out(self) -> dict[str, Any]:
+        """With every rule and setting, so that a run means the same under a later release's defaults."""
+        return self.model_dump()
+
 
 class Study(BaseStudy):
     kind: ClassVar[str] = "market"
@@ -41,6 +56,11 @@ class Study(BaseStudy):
     """Generators, demand, network and rules."""
     reference_bids: dict[str, float | Range] = {}
     """Known equilibrium bids by generator, each a number or a range, which the report marks."""
+
+    def written_out(self) -> dict[str, Any]:
+        data, rules = self.model_dump(by_alias=True, exclude_defaults=True), self.market.model_dump(exclude=NOT_RULES)
+        market = {**rules, **data["market"], "bidding": rules["bidding"]}
+        return data | {"market": market, "learner": self.learner.model_dump()}
 
     @model_validator(mode="after")
     def _references_exist(self) -> Self:

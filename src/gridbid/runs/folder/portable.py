@@ -8,7 +8,7 @@ from typing import Any
 
 from gridbid.runs.warm_starts import policy_files
 from gridbid.study.quantities import is_table
-from gridbid.study.study import AnyStudy, Study
+from gridbid.study.study import AnyStudy
 
 
 def portable(study: AnyStudy) -> tuple[dict[str, Any], dict[str, bytes]]:
@@ -39,25 +39,7 @@ def portable(study: AnyStudy) -> tuple[dict[str, Any], dict[str, bytes]]:
         for seed, path in enumerate(policy_files(Path(study.start_from.run))):
             inputs[f"inputs/start/seeds/{seed}/policy.npz"] = path.read_bytes()
         start = {"start_from": {"run": "inputs/start", "frozen": study.start_from.frozen}}
-    # Every rule and setting is written out, so that the run means the same under a later release's defaults.
-    if not isinstance(study, Study):
-        return study.model_dump() | start, inputs
-    data = study.model_dump(by_alias=True, exclude_defaults=True)
-    rules = study.market.model_dump(
-        exclude={
-            "generators",
-            "demand",
-            "buses",
-            "lines",
-            "dc_lines",
-            "load_profile",
-            "storage",
-            "fuel_prices",
-            "co2_price",
-        }
-    )
-    data |= {"market": {**rules, **data["market"], "bidding": rules["bidding"]}, "learner": study.learner.model_dump()}
-    return relocated(data) | start, inputs
+    return relocated(study.written_out()) | start, inputs
 
 
 def _as_csv(table: Any) -> bytes:
