@@ -58,3 +58,8 @@ def test_clear_names_what_only_training_uses():
     done = command("clear", "bertrand", "--set", "market.generators.*.outage_rate=0.1")
     assert "G2.outage_rate and market.generators.G3.outage_rate have no effect" in done.stdout
     assert gridbid.clear("five-units")["notices"] == []
+
+
+def test_solve_names_random_ties():
+    (notice,) = gridbid.solve("pivotal", set={"market.ties": "random"})["notices"]
+    assert notice.startswith("market.ties has no effect")

@@ -1,5 +1,8 @@
 """Games written by users, with the slips that they make."""
 
+import json
+from pathlib import Path
+
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -32,8 +35,17 @@ class Walk(gridbid.Game):
 
 
 def test_a_game_that_ends_early_is_learned_though_it_has_lists_and_float32():
-    (outcome,) = gridbid.train(Walk(), seeds=1, set={"learner.episodes": 500}, **QUIET).summary["seeds"]
+    changes = {"learner.episodes": 500}
+    (outcome,) = gridbid.train(Walk(), "run", seeds=1, set=changes, **QUIET).summary["seeds"]
     assert outcome["mean_return"] == pytest.approx(-1.5 - 0.5, abs=0.15)
+
+    # A run of format 1 is told by its stored study, which only names the game.
+    manifest = Path("run/manifest.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 1}))
+    assert gridbid.train(Walk(), "run", set=changes, resume=True, **QUIET).summary["seeds"] == [outcome]
+    for game, changed in (Walk(0.5), changes), (Walk(), {}):
+        with pytest.raises(gridbid.InputError, match="another study"):
+            gridbid.train(game, "run", set=changed, resume=True, **QUIET)
 
 
 class FlatView(Walk):

@@ -45,13 +45,16 @@ def solve(study: Source, *, set: Overrides = None) -> Outcome:
     loaded = load_market_study(study, set)
     Workers(1)  # it loads JAX while the market is built
     problem = MarketProblem.of(loaded)
+    idle = _idle(loaded, "solve", set)
+    if problem.model.rules.random_ties:
+        idle.append(("market.ties", "`solve` looks for equilibria with ties shared pro rata"))
     try:
         result = run_once(tasks.solve, problem.solvable(), SOLVE_SECONDS)
     except InputError as error:
         raise InputError(f"{loaded.source}: {error}") from None
     remarks = {
         "draws": "sample" if problem.model.has_draws else None,
-        "notices": sentences(_idle(loaded, "solve", set)),
+        "notices": sentences(idle),
     }
     return Outcome(result.outcome | remarks, result.periods or {})
 
