@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.effort import BESIDE, CHECK, FINAL, Effort
 from gridbid.equilibrium.outcome import Outcome, Scorer
 from gridbid.equilibrium.peak import peak_picture
 from gridbid.equilibrium.tables import period_table
 from gridbid.equilibrium.verdict import diagnose, is_cycling, verdict
 from gridbid.learning.policies.policy import Policy
-from gridbid.learning.record import AT_THE_END, DURING_TRAINING, Final, Record
+from gridbid.learning.record import AT_THE_END, DURING_TRAINING, Distance, Final, Record
 from gridbid.scoring.play import CHUNK, Strategy
 from gridbid.study.learner import LearnerSettings
 
@@ -30,11 +30,11 @@ class MarketJudge(NamedTuple):
     def agents(self) -> tuple[str, ...]:
         return self.scorer.names.firms[: len(self.scorer.game.spaces.action_mask)]
 
-    def _outcome(self, policy: Policy, most_periods: int, effort: gap.Effort | None) -> Outcome:
+    def _outcome(self, policy: Policy, most_periods: int, effort: Effort | None) -> Outcome:
         return self.scorer.score([Strategy(policy)], (self.seed, DURING_TRAINING), effort, most_periods).outcome
 
     def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
-        outcome = self._outcome(policy, CHUNK // 2, gap.CHECK if with_gap else None)
+        outcome = self._outcome(policy, CHUNK // 2, CHECK if with_gap else None)
         row: dict[str, Any] = {
             key: outcome[key] for key in ("price", "profit", "nash_gap", "nash_gap_percent") if key in outcome
         }
@@ -51,29 +51,29 @@ class MarketJudge(NamedTuple):
         moves = (abs(after[f"bid.{name}"] - before[f"bid.{name}"]) / (high - low or 1) for name, (low, high) in ranges)
         return max(moves, default=0)
 
-    def distance(self, policy: Policy) -> tuple[float, bool]:
-        """The gap in percent of profit, or where there is little profit, of a tenth of the production cost."""
-        outcome = self._outcome(policy, 10 * CHUNK, gap.BESIDE)
-        gains = {firm: gain for firm, gain in outcome["gains"].items() if firm not in self.frozen}
+    def distance(self, policy: Policy) -> Distance:
+        """The gap is in percent of profit, or where there is little profit, of a tenth of the production cost."""
+        outcome = self._outcome(policy, max(20 * CHUNK, self.scorer.scenario_length), BESIDE)
+        learning = [firm for firm in self.agents if firm not in self.frozen]
         stakes = max(outcome["profit"], abs(outcome["cost"]) / 10 * bool(outcome["bids"]), 1e-300)
-        return 100 * sum(gains.values()) / stakes, all(
-            gain <= outcome["tolerances"][firm] for firm, gain in gains.items()
-        )
+        used = max(outcome["tolerance_used"][firm] for firm in learning)
+        return Distance(used, 100 * sum(outcome["gains"][firm] for firm in learning) / stakes)
 
     def final(self, record: Record, untrained: Policy) -> Final:
+        """Every seed meets the same draws here, so seeds differ by their policies alone."""
         learner = self.learner
-        scorer, stream, strategy = self.whole or self.scorer, (self.seed, AT_THE_END), Strategy(record.policy)
-        scored, competitive = scorer.score_beside_competition([strategy], stream, gap.FINAL)
+        scorer, stream, strategy = self.whole or self.scorer, (AT_THE_END,), Strategy(record.policy)
+        scored, competitive = scorer.score_beside_competition([strategy], stream, FINAL)
         cycling = not scored.outcome["equilibrium"] and not record.non_finite and is_cycling(record)
         strategies = [Strategy(policy) for policy in record.snapshots] if cycling else [strategy]
         if cycling:
-            scored, competitive = scorer.score_beside_competition(strategies, stream, gap.FINAL)
+            scored, competitive = scorer.score_beside_competition(strategies, stream, FINAL)
         outcome = scored.outcome
         for name, other in ("truthful", strategy._replace(truthful=np.True_)), ("untrained", Strategy(untrained)):
-            beside = scorer.score([other], stream, gap.BESIDE, max(20 * CHUNK, scorer.scenario_length)).outcome
+            beside = scorer.score([other], stream, BESIDE, max(20 * CHUNK, scorer.scenario_length)).outcome
             outcome[name] = {key: beside[key] for key in BESIDE_KEYS}
         for name, part in (("trained_on", self.scorer), ("held_out", self.held_out)) if self.held_out else ():
-            apart = part.score(strategies, stream, gap.FINAL).outcome
+            apart = part.score(strategies, stream, FINAL._replace(thorough=False)).outcome
             outcome[name] = {key: apart[key] for key in (*BESIDE_KEYS, "equilibrium", "periods")}
         outcome |= {"frozen": list(self.frozen)} if self.frozen else {}
         outcome["diagnoses"] = (

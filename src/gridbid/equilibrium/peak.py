@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap import effort
+from gridbid.equilibrium.gap.cases import make_cases
 from gridbid.equilibrium.gap.payoffs import Worlds, expected_payoffs
-from gridbid.equilibrium.gap.search import marked_grid
+from gridbid.equilibrium.gap.search import GRID, marked_grid
 from gridbid.equilibrium.outcome import Scored, Scorer
-from gridbid.equilibrium.tables import prices_paid
 from gridbid.market.game import MarketGame
 from gridbid.scoring.books import Period
+from gridbid.scoring.outcome import prices_paid
 from gridbid.scoring.play import Strategy, take
 
 MOST_CURVES = 9
@@ -31,8 +32,10 @@ def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str
     shown = np.flatnonzero(~game.market.is_store(count))
 
     worlds = Worlds.known(peak.moment, peak.actions)
-    if gap.hides_something(game):
-        worlds = Worlds.imagined(game, strategy, peak, gap.world_count(game, gap.BESIDE), np.random.default_rng(0))
+    if effort.hides_something(game):
+        worlds = Worlds.imagined(
+            game, strategy, peak, effort.world_count(game, effort.BESIDE), np.random.default_rng(0)
+        )
     profits, setting = (
         scorer.by_firm(values)[: len(one.actions)] for values in (one.books.spot_profit, one.books.sets_price)
     )
@@ -75,11 +78,13 @@ def _costs_by_step(game: MarketGame, period: Period) -> tuple[np.ndarray, np.nda
 
 def _profit_curves(scorer: Scorer, peak: Period, worlds: Worlds, agents: np.ndarray) -> list[dict[str, Any]]:
     game, names = scorer.game, scorer.names
-    cases = gap.make_cases(game, peak, 0 * agents, agents)
+    cases = make_cases(game, peak, 0 * agents, agents)
     # A firm with several units moves the bid of its largest.
     generator = np.asarray(game.market.blocks.generator)[np.asarray(game.market.slots.block)[agents]]
     slot = np.where(cases.mask, np.asarray(game.market.fleet.capacity)[generator], -1).argmax(axis=1)
-    bids = marked_grid(cases, slot, CURVE_GRID)
+    fine = np.linspace(0, GRID - 1, CURVE_GRID)
+    grid = np.apply_along_axis(lambda knots: np.interp(fine, np.arange(GRID), knots), -1, cases.grid)
+    bids = marked_grid(cases._replace(grid=grid), slot)
     moved = np.arange(cases.bids.shape[1]) == slot[:, None, None]
     trials = np.concatenate([cases.bids[:, None], np.where(moved, bids[..., None], cases.bids[:, None])], axis=1)
     payoffs = expected_payoffs(game, worlds, 0 * agents, agents, trials)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridbid.equilibrium.outcome import Outcome
 from gridbid.learning.record import STILL_FALLING, Record
-from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
+from gridbid.study.learner import ActorCriticSettings, LearnerSettings, RothErevSettings, WhatIfSettings
 
 RANGE_EDGE = 0.01  # of the range
 SWING = 0.04  # of the mean price
@@ -59,7 +59,7 @@ def diagnose(
                 "Lower learner.actor_rate and any critic_rate.",
             )
         )
-    gains, allowed = outcome["gains"], outcome["tolerances"]
+    used = outcome["tolerance_used"]
     at_cap = bid_ranges and all(
         outcome["bids"][name] >= high - 2 * RANGE_EDGE * (high - low) for name, (low, high) in bid_ranges.items()
     )
@@ -72,7 +72,7 @@ def diagnose(
             ("everyone_at_cap", "Every bid is at the top of its range, though undercutting would pay.", explore)
         )
     runs = {owners[name] for name in owners if outcome["win_rates"][name] > NEVER or name in outcome.get("storage", ())}
-    if idle := [firm for firm in gains if firm not in runs and gains[firm] > allowed[firm]]:
+    if idle := [firm for firm in used if firm not in runs and used[firm] > 1]:
         found.append(
             (
                 "never_wins",
@@ -83,7 +83,7 @@ def diagnose(
     if isinstance(learner, ActorCriticSettings) and not outcome["equilibrium"]:
         if not record.updates:
             found.append(("critic_not_learning", "No critic was ever updated.", "Raise learner.episodes."))
-        elif stuck := [firm for firm in gains if gains[firm] > allowed[firm] and _loss_stays_high(record, firm)]:
+        elif stuck := [firm for firm in used if used[firm] > 1 and _loss_stays_high(record, firm)]:
             found.append(
                 (
                     "critic_not_learning",
@@ -104,9 +104,16 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
+def _why_settled(outcome: Outcome) -> str:
+    found = outcome["nash_gap_kind"] == "lower_bound"
+    cause = "No better reply was found that gains" if found else "No firm has a reply that gains"
+    cause += " more than the tolerance" + ", within the bid range" * outcome["range_binds"] + "."
+    return cause + f" The range leaves {_listed(outcome['pinned'])} no choice of offer." * bool(outcome["pinned"])
+
+
 def verdict(outcome: Outcome, record: Record, cycling: bool, learner: LearnerSettings) -> dict[str, Any]:
     if outcome["equilibrium"] and not cycling:
-        return {"verdict": "equilibrium", "cause": "No firm can gain more than its tolerance.", "advice": None}
+        return {"verdict": "equilibrium", "cause": _why_settled(outcome), "advice": None}
     if cycling:
         prices = late(record, "price")
         return {
@@ -118,10 +125,11 @@ def verdict(outcome: Outcome, record: Record, cycling: bool, learner: LearnerSet
         }
     firm = outcome["worst_firm"]
     cause = (
-        f"{firm} could gain {outcome['gains'][firm]:.4g} an hour; its tolerance is {outcome['tolerances'][firm]:.3g}."
+        f"{firm} could gain {outcome['gains'][firm]:.4g} an hour, "
+        f"{outcome['tolerance_used'][firm]:,.3g} times its tolerance."
     )
     gaps = np.array(record.distances) if len(record.distances) > 1 else late(record, "nash_gap")
-    short = {name for name, gain in outcome["gains"].items() if gain > outcome["tolerances"][name]}
+    short = {name for name, used in outcome["tolerance_used"].items() if used > 1}
     if short <= set(outcome.get("frozen", ())):
         cause += " Its policy is frozen" + "; every firm that learns is within tolerance" * bool(record.episode) + "."
         advice = "To let it adapt, train this scenario with --from the run, and do not freeze it."
@@ -129,7 +137,7 @@ def verdict(outcome: Outcome, record: Record, cycling: bool, learner: LearnerSet
         cause, advice = f"{cause} The gain is on the held-out episodes.", "Train on more days, or on more varied ones."
     elif outcome["diagnoses"]:
         cause, advice = f"{cause} {outcome['diagnoses'][0]['finding']}", outcome["diagnoses"][0]["advice"]
-    elif getattr(learner, "discount", 0) > 0:
+    elif not isinstance(learner, WhatIfSettings | RothErevSettings) and learner.discount > 0:
         advice = "With a discount, firms may forgo such gains for later ones. Compare learner.discount=0."
     elif len(record.distances) == 1 or len(gaps) < 2:
         advice = f"Training was short. Start a run with learner.episodes well above {record.episode}."

@@ -101,7 +101,8 @@ def _table(graph: Graph, policy: dict[str, np.ndarray], observation: str) -> str
 
 
 def _network(graph: Graph, policy: dict[str, np.ndarray], observation: str) -> str:
-    features, steps, parts = policy["inputs"].shape[1], int(policy["steps"]), []
+    slots, suggestions = policy["outputs"].shape[1], int(policy.get("suggestions", 0))
+    features, steps, parts = policy["inputs"].shape[1] - suggestions * slots, int(policy["steps"]), []
     lead = GRAPH_SIZE * ("graph_weight_0" in policy)
     if features:
         scaled = graph("Div", graph("Sub", observation, policy["centre"][0]), policy["width"][0])
@@ -119,9 +120,26 @@ def _network(graph: Graph, policy: dict[str, np.ndarray], observation: str) -> s
         )
     for layer in range(1, sum(key.startswith("weight_") for key in policy)):
         values = graph.affine(graph("Relu", values), policy, layer)
-    unit = graph("Tanh", values) if policy["tanh"] else graph.clipped(values, np.float32(1))
-    low, high = policy["low"][0], policy["high"][0]
-    return graph("Add", graph("Mul", graph("Cast", unit, to=TensorProto.DOUBLE), (high - low) / 2), (high + low) / 2)
+    own = graph.columns(values, 0, slots)
+    unit = graph(
+        "Cast", graph("Tanh", own) if policy["tanh"] else graph.clipped(own, np.float32(1)), to=TensorProto.DOUBLE
+    )
+    action = _in_own_units(
+        graph, unit, policy["knots"][0] if "knots" in policy else np.c_[policy["low"][0], policy["high"][0]]
+    )
+    for index in range(suggestions):
+        best = graph("ArgMax", graph.columns(values, slots, slots + suggestions + 1), axis=1)
+        suggested = graph.columns(observation, features + index * slots, features + (index + 1) * slots)
+        action = graph("Where", graph("Equal", best, np.int64(index)), suggested, action)
+    return action
+
+
+def _in_own_units(graph: Graph, unit: str, knots: np.ndarray) -> str:
+    """Straight lines through evenly spaced knots, as a sum of ramps."""
+    parts = knots.shape[1] - 1
+    place = graph("Mul", graph("Add", graph("Unsqueeze", unit, [2]), np.float64(1)), np.float64(parts / 2))
+    passed = graph("Clip", graph("Sub", place, np.arange(parts, dtype=float)), np.float64(0), np.float64(1))
+    return graph("Add", graph("ReduceSum", graph("Mul", passed, np.diff(knots)), [2], keepdims=0), knots[:, 0])
 
 
 def _soft_steps(graph: Graph, values: str, steps: int, count: int) -> str:

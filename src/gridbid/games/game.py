@@ -119,6 +119,10 @@ class WhatIfGame(Game):
     def sample(self, key: PRNGKeyArray, count: int, policy: Callable[[Array], Array]) -> Any:
         """A batch of states from anywhere in an episode, as agents that follow `policy` would meet them."""
 
+    def suggestions_suffice(self) -> bool:
+        """Whether some equilibrium is made of suggested actions alone."""
+        return False
+
     def sample_size(self, wanted: int) -> int:
         """The nearest count that `sample` can give."""
         return wanted

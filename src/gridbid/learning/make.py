@@ -20,9 +20,9 @@ from gridbid.study.learner import (
     WhatIfSettings,
 )
 
-# What-if learning shrinks its batch, and then its limit on updates, to keep near these estimated times.
-STEP_NANOSECONDS, SEED_NANOSECONDS = 1.5e6, 1.2e11
-NETWORK_NANOSECONDS = 300  # for one agent in one state
+# In a large game what-if learning shrinks its batch, and then its limit on updates, to keep near these counts of
+# trials times the game's size.
+WORK_PER_UPDATE, WORK_PER_SEED = 200_000, 15_000_000_000
 USUAL_UPDATES = 12_000
 USUAL_TABULAR_PERIODS = 10_000
 PRICE_BANDS = 64
@@ -42,18 +42,19 @@ def make_learner(settings: LearnerSettings, game: Game) -> Learner:
 
 
 def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
+    only_chooses = game.suggestions > 0 and game.suggestions_suffice()
     if game.hides_payoffs:
         wanted, first_round, last_spread, sharpening = 256, 2000, 0.012, 0.7
     elif game.varies:
         wanted, first_round, last_spread, sharpening = 96, 2000, 0.001, 0.7
     else:
         wanted, first_round, last_spread, sharpening = 16, 1000, 0.0005, 0.3
-    per_state = len(game.spaces.action_mask) * ((2 * PAIRS + FAR) * game.size * 8 + NETWORK_NANOSECONDS)
-    affordable = max(min(wanted, int(STEP_NANOSECONDS / per_state)), 8 if game.varies else 2)
-    batch = game.sample_size(settings.batch_size or affordable)
-    most = settings.episodes or int(
-        np.clip(SEED_NANOSECONDS / (batch * per_state) // 100 * 100, 1000, 15 * first_round)
-    )
+    trials, fewest = 2 * PAIRS + FAR, 8 if game.varies else 2
+    if only_chooses:
+        trials, fewest, first_round = game.suggestions, 2 * fewest, first_round // 4
+    per_state = len(game.spaces.action_mask) * trials * game.size
+    batch = game.sample_size(settings.batch_size or max(min(wanted, WORK_PER_UPDATE // per_state), fewest))
+    most = settings.episodes or int(np.clip(WORK_PER_SEED // (batch * per_state * 100) * 100, 1000, 15 * first_round))
     return WhatIf(
         first_episode=np.int64(0),
         episodes=np.int64(first_round if most >= 2 * first_round else most),
@@ -65,6 +66,7 @@ def _what_if(settings: WhatIfSettings, game: WhatIfGame) -> WhatIf:
         final_rate=f32(0),
         hidden=tuple(settings.hidden),
         batch_size=batch,
+        only_chooses=only_chooses,
         shared=settings.actors == "shared",
         graph=settings.network == "graph",
     )

@@ -8,9 +8,16 @@ from gridbid.learning.policies.policy import Policy
 
 # Streams of chance. The reported outcome meets draws that played no part in training or in choosing a policy.
 DURING_TRAINING, AT_THE_END = 1, 2
-NEGLIGIBLE = 0.02  # percent
+NEGLIGIBLE = 0.02  # of the tolerance
 FAR_OFF = 3  # percent; nearer than this, a policy says more than the average of a cycle would
 STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
+
+
+class Distance(NamedTuple):
+    """From an equilibrium."""
+
+    tolerances: float  # the gain of the agent that is worst off, as a share of what is tolerated
+    percent: float  # all agents' gains, of all their payoffs
 
 
 class Final(NamedTuple):
@@ -31,8 +38,7 @@ class Judge(Protocol):
     def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
         """The most that a mean action moved between two evaluations, as a share of its range."""
 
-    def distance(self, policy: Policy) -> tuple[float, bool]:
-        """From an equilibrium, in percent, and whether that is within tolerance."""
+    def distance(self, policy: Policy) -> Distance: ...
 
     def final(self, record: "Record", untrained: Policy) -> Final: ...
 
@@ -43,11 +49,12 @@ class Record:
     snapshots: list[Policy] = field(default_factory=list)  # spread over late training
     snapshot_episodes: list[int] = field(default_factory=list)
     rows: list[dict[str, float]] = field(default_factory=list)
-    distances: list[float] = field(default_factory=list)  # at each round's end
+    distances: list[float] = field(default_factory=list)  # at each round's end, in tolerances
     episode: int = 0
     round_start: int = 0
     updates: int = 0  # for each critic
     settled: bool = False  # whether `policy` was within tolerance at its round's end
+    least_percent: float = 1e300  # the smallest gap at a round's end
     free: bool = False  # whether the last round let play cycle
     non_finite: bool = False
 
@@ -71,12 +78,13 @@ class Record:
 
     @property
     def is_far_off(self) -> bool:
-        return not self.settled and min(self.distances) > FAR_OFF
+        return not self.settled and self.least_percent > FAR_OFF
 
-    def end_round(self, policy: Policy, distance: float, settled: bool) -> None:
-        if not self.distances or (not settled, distance) < (not self.settled, min(self.distances)):
-            self.policy, self.settled = policy, settled
-        self.distances.append(distance)
+    def end_round(self, policy: Policy, tolerances: float, percent: float) -> None:
+        if not self.distances or tolerances < min(self.distances):
+            self.policy, self.settled = policy, tolerances <= 1
+        self.distances.append(tolerances)
+        self.least_percent = min(self.least_percent, percent)
 
     @property
     def worth_another_round(self) -> bool:

@@ -13,7 +13,8 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from gridbid.games.chance import uniform
 from gridbid.games.game import Game
 from gridbid.learning.loop import Learner, Log, first_state
-from gridbid.learning.policies.policy import TablePolicy, in_own_units
+from gridbid.learning.policies.action_scale import ActionScale
+from gridbid.learning.policies.policy import TablePolicy
 
 Row = Float[Array, "agent slot level"]
 
@@ -46,12 +47,11 @@ class Tabular(Learner):
     def parameters(self, state: State) -> int:
         return state.table.size
 
-    def action(self, level: Int[Array, "*batch"], low: Array, high: Array) -> Float[Array, "*batch"]:
-        return in_own_units(2 * level / (self.levels - 1) - 1, low, high)
+    def action(self, level: Int[Array, "*batch"], scale: ActionScale) -> Float[Array, "*batch"]:
+        return scale.from_unit(2 * level / (self.levels - 1) - 1)
 
     def policy(self, game: Game, state: State) -> TablePolicy:
-        low, high = game.spaces.action_low[:, None], game.spaces.action_high[:, None]
-        return TablePolicy(self.action(state.table.argmax(axis=-1), low, high), self.band_width)
+        return TablePolicy(self.action(state.table.argmax(axis=-1), ActionScale.of(game).for_several), self.band_width)
 
     def episode(self, game: Game, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         spaces, band = game.spaces, self.policy(game, state).band
@@ -63,7 +63,7 @@ class Tabular(Learner):
             here = band(game.observe(state.world))
             row = state.table[agents, here]
             level = (jnp.cumsum(self.chances(row, round_number), axis=-1)[..., :-1] < die).sum(axis=-1)
-            step = game.step(state.world, self.action(level, spaces.action_low, spaces.action_high), key)
+            step = game.step(state.world, self.action(level, ActionScale.of(game)), key)
             following = state.table[agents, band(game.observe(step.state))] * ~step.terminated
             row = self.revise(row, jax.nn.one_hot(level, self.levels), step.rewards[:, None, None], following)
             return State(step.state, state.table.at[agents, here].set(row)), step.rewards

@@ -26,6 +26,7 @@ from gridbid.market.offers.bidding import (
     truthful_bids,
 )
 from gridbid.market.pricing.settlement import Ledger, settle
+from gridbid.market.replies.exactness import suggestions_suffice
 
 
 class MarketState(NamedTuple):
@@ -128,6 +129,9 @@ class MarketGame(WhatIfGame):
 
     def action_knots(self) -> Float[Array, "agent slot knot"] | None:
         return self.market.slots.knots if self.rules.wide_ranges else None
+
+    def suggestions_suffice(self) -> bool:
+        return suggestions_suffice(self.market, self.rules)
 
     def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
         return break_even_bids(self.market, self.rules, self.conditions(state))[self.market.slots.block]

@@ -8,10 +8,13 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.deviations import deviations
+from gridbid.equilibrium.gap.effort import BESIDE
 from gridbid.equilibrium.outcome import Scorer
 from gridbid.errors import ClearingError
+from gridbid.games.chance import spread_over
 from gridbid.learning.loop import key_at, seeded_key
+from gridbid.learning.policies.action_scale import ActionScale
 from gridbid.market.game import MarketGame, MarketState
 from gridbid.scoring.play import Strategy, play, take
 
@@ -31,9 +34,9 @@ class Path(NamedTuple):
 def impulse_responses(scorer: Scorer, strategy: Strategy, seed: int) -> tuple[Path, Path]:
     """The undisturbed path, and the path after each firm's deviation, on the same draws."""
     game, periods = scorer.game, max(scorer.scenario_length, STARTS)
-    keep = gap.spread_over(periods, STARTS) if periods > STARTS else np.arange(STARTS)
+    keep = spread_over(periods, STARTS) if periods > STARTS else np.arange(STARTS)
     starts = play(game, strategy, seeded_key(seed, STREAM), periods, keep).kept
-    replies = gap.deviations(game, strategy, starts, gap.BESIDE, np.random.default_rng((seed, STREAM))).bids
+    replies = deviations(game, strategy, starts, BESIDE, np.random.default_rng((seed, STREAM))).bids
     states = MarketState(starts.moment, starts.last, None)
     paths = [
         _follow(game, strategy, states, agent, replies[:, agent], seeded_key(seed, STREAM, 1))
@@ -50,7 +53,7 @@ def _follow(
     game: MarketGame, strategy: Strategy, states: MarketState, agent: Array, replies: Array, key_data: Array
 ) -> Any:
     """Nobody deviates if `agent` is -1."""
-    low, high, mask, _, _ = game.spaces
+    mask, scale = game.spaces.action_mask, ActionScale.of(game)
 
     def from_start(given: tuple[Array, MarketState, Array]) -> tuple[Array, ...]:
         start, state, reply = given
@@ -61,7 +64,7 @@ def _follow(
             played = game.auction(state, game.bids(actions))
             new_episode = (state.moment.period + 1) % game.periods == 0
             following = game.after(state, actions, played, key_at(key_data, start * HORIZON + index), new_episode)
-            shares = ((actions - low) / jnp.where(high > low, high - low, 1) * mask).sum(axis=1) / mask.sum(axis=1)
+            shares = ((scale.to_unit(actions, float) + 1) / 2 * mask).sum(axis=1) / mask.sum(axis=1)
             return following, (played.ledger.payments, played.ledger.served, game.rewards(played), shares)
 
         return lax.scan(period, state._replace(basis=game.opening.basis), jnp.arange(HORIZON))[1]

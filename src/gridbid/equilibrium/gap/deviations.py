@@ -1,149 +1,92 @@
 """The Nash gap: what each firm could still gain by bidding otherwise while its rivals do not."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gridbid.equilibrium.gap import search
+from gridbid.equilibrium.gap.cases import Reach, make_cases, reaches_beyond
+from gridbid.equilibrium.gap.effort import BESIDE as BESIDE
+from gridbid.equilibrium.gap.effort import FINAL as FINAL
+from gridbid.equilibrium.gap.effort import Effort, hides_something, needs_no_search, world_count, zooms
+from gridbid.equilibrium.gap.exact import exact_deviations
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, expected_payoffs
-from gridbid.equilibrium.gap.schedules import as_flowed, sample_for_stores, schedule_trials, with_best_schedules
-from gridbid.games.chance import spread_over
+from gridbid.equilibrium.gap.schedules import as_flowed, with_best_schedules
 from gridbid.market.game import MarketGame
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import Strategy, take
 
-ZOOMS = 5  # from a grid step down to under a millionth of the range
-NOISY_ZOOMS = 1  # on an average over worlds, finer steps only fit the sample
 VALUES_AT_ONCE = 20_000_000
-
-
-class Effort(NamedTuple):
-    """Effort sets how many periods and worlds are sampled, never how finely bids are searched."""
-
-    nanoseconds: float
-    fewest_periods: int
-    most_worlds: int
-
-    def shared(self, among: int) -> "Effort":
-        return self._replace(nanoseconds=self.nanoseconds / among, fewest_periods=max(self.fewest_periods // among, 4))
-
-
-FINAL = Effort(2e9, 24, 512)
-BESIDE = Effort(3e8, 24, 128)  # for the gaps that a result is set beside
-CHECK = Effort(3e7, 4, 32)
-
-
-def hides_something(game: MarketGame) -> bool:
-    return game.hides_payoffs or game.rules.random_ties
-
-
-def search_is_exact(game: MarketGame) -> bool:
-    """On one node of flat offers, a single unit's profit is linear in its bid between its rivals' offers."""
-    market = game.market
-    one_piece_each = len(market.pieces.generator) == len(market.fleet.bus) or BID_FORMS[game.rules.form].flat
-    return market.grid is None and not game.rules.sloped_offers and market.slots.mask.shape[1] == 1 and one_piece_each
-
-
-def may_miss_a_peak(game: MarketGame) -> bool:
-    """Matching a rival's offer exactly is not tried. It beats both sides only if a tie is shared and cost is convex."""
-    market = game.market
-    convex = (
-        np.asarray(market.scenario.cost_quadratic.most)[np.asarray(market.fleet.strategic)].any()
-        or market.pieces.rise.any()
-    )
-    return market.stores is not None or not search_is_exact(game) or (bool(convex) and not game.rules.random_ties)
-
-
-def world_count(game: MarketGame, effort: Effort) -> int:
-    if not hides_something(game):
-        return 1
-    affordable = int(effort.nanoseconds / (4 * effort.fewest_periods * period_cost(game)))
-    return int(np.clip(affordable, 16, effort.most_worlds if game.hides_payoffs else min(effort.most_worlds, 64)))
-
-
-def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray:
-    """All periods if that is affordable, or else a spread of them that favours no hour."""
-    affordable = int(effort.nanoseconds / (period_cost(game) * world_count(game, effort)))
-    count = max(affordable, effort.fewest_periods)
-    if count >= periods:
-        return np.arange(periods)
-    if game.market.stores is None:
-        return spread_over(periods, count)
-    return sample_for_stores(game, periods, count)
-
-
-def period_cost(game: MarketGame) -> float:
-    mask = np.asarray(game.spaces.action_mask)
-    units = mask.sum(axis=1)
-    lines = np.where(units > 1, 4 * (units + 4), 1).sum()
-    trials = search.GRID + 2 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (_zooms(game) > 0)
-    return max(float(lines * trials * (8 * game.size)) + 64 * schedule_trials(game), 1)
-
-
-def _zooms(game: MarketGame) -> int:
-    return NOISY_ZOOMS if game.hides_payoffs else 0 if search_is_exact(game) else ZOOMS
 
 
 def deviations(
     game: MarketGame, strategy: Strategy, periods: Period, effort: Effort, rng: np.random.Generator
 ) -> Deviations:
     """Under hidden information each deviation is chosen on one sample of worlds and scored on another."""
+    if not periods.actions.size:
+        return Deviations(np.zeros(periods.actions.shape[:2]), periods.actions)
     periods = periods if game.market.stores is None else as_flowed(game, periods)
-    if not hides_something(game):
-        choosing = scoring = Worlds.known(periods.moment, periods.actions)
-        _, first, copy = np.unique(_fingerprints(game, periods), axis=0, return_index=True, return_inverse=True)
-        distinct = take(periods, first)
-        found = take(best_deviations(game, distinct, take(choosing, first)), copy.ravel())
-    else:
+    if hides_something(game):
         choosing, scoring = (Worlds.imagined(game, strategy, periods, world_count(game, effort), rng) for _ in range(2))
-        found = best_deviations(game, periods, choosing)
-        period, agent = np.indices(found.gains.shape).reshape(2, -1)
-        pairs = np.stack([found.bids[period, agent], periods.actions[period, agent]], axis=1)
-        deviating, staying = expected_payoffs(game, scoring, period, agent, pairs).T
-        found = found._replace(gains=(deviating - staying).reshape(found.gains.shape))
+    else:
+        choosing = scoring = Worlds.known(periods.moment, periods.actions)
+
+    def within(reach: Reach) -> Deviations:
+        if choosing is not scoring:
+            return _scored_apart(game, periods, best_deviations(game, periods, choosing, reach), scoring, reach)
+        _, first, copy = np.unique(_fingerprints(game, periods), axis=0, return_index=True, return_inverse=True)
+        if len(first) == len(copy):
+            return best_deviations(game, periods, choosing, reach)
+        return take(best_deviations(game, take(periods, first), take(choosing, first), reach), copy.ravel())
+
+    found = within("range")
+    if effort.thorough:
+        outside = [within(reach).gains for reach in reaches_beyond(game)]
+        found = found._replace(beyond=np.max(outside, axis=0) - found.gains if outside else 0 * found.gains)
     if game.market.stores is None:
         return found
     return with_best_schedules(game, strategy, periods, found, (choosing, scoring), rng)
 
 
+def _scored_apart(game: MarketGame, periods: Period, found: Deviations, worlds: Worlds, reach: Reach) -> Deviations:
+    period, agent = np.indices(found.gains.shape).reshape(2, -1)
+    deviating, staying = (
+        expected_payoffs(game, worlds, period, agent, bids[period, agent, None], flat).reshape(found.gains.shape)
+        for bids, flat in ((found.bids, reach == "flat"), (periods.actions, False))
+    )
+    return found._replace(gains=deviating - staying, expected=staying)
+
+
 def _fingerprints(game: MarketGame, periods: Period) -> np.ndarray:
-    table = np.asarray(game.market.scenario.table)[periods.moment.period]
-    return np.c_[table, periods.moment.chance[:, 1:], periods.actions.reshape(len(table), -1)]
+    table = np.asarray(game.market.scenario.table)
+    alike = np.unique(table, axis=0, return_inverse=True)[1].ravel()[periods.moment.period]
+    rest = np.c_[periods.moment.chance[:, 1:], periods.actions.reshape(len(alike), -1)]
+    return np.c_[alike, rest] if len(np.unique(alike)) < len(alike) else alike[:, None]
 
 
-def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, agents: np.ndarray | None = None) -> Deviations:
-    """The best reply of every agent, or of those given, in every period."""
-    agents = np.arange(periods.actions.shape[1]) if agents is None else agents
-    shape, slots = (len(periods.actions), len(agents)), periods.actions.shape[2]
-    all_periods, all_agents = np.repeat(np.arange(shape[0]), shape[1]), np.tile(agents, shape[0])
+def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, reach: Reach = "range") -> Deviations:
+    """The best reply of every agent in every period."""
+    if needs_no_search(game) and worlds.actions.shape[1] == 1:
+        return exact_deviations(game, periods.moment, periods.actions, reach != "range")
+    *shape, slots = periods.actions.shape
+    all_periods, all_agents = np.indices(shape).reshape(2, -1)
     gains, bids = np.zeros(len(all_periods)), np.zeros((len(all_periods), slots))
-    at_once = max(1, VALUES_AT_ONCE // (slots * (4 * search.GRID + 3 * periods.offers.price.shape[1])))
+    points = 4 * search.GRID + 3 * periods.offers.price.shape[1]
+    at_once = max(1, VALUES_AT_ONCE // (max(slots, 8) * points))
     for first in range(0, len(gains), at_once):
         part = slice(first, first + at_once)
-        period, agent = all_periods[part], all_agents[part]
-
-        def payoffs(
-            rows: np.ndarray, trials: np.ndarray, period: np.ndarray = period, agent: np.ndarray = agent
-        ) -> np.ndarray:
-            return expected_payoffs(game, worlds, period[rows], agent[rows], trials)
-
-        best = search.best_response(payoffs, make_cases(game, periods, period, agent), _zooms(game))
-        bids[part], gains[part] = best.bids, best.gain
+        gains[part], bids[part] = _searched(game, periods, worlds, all_periods[part], all_agents[part], reach)
     return Deviations(gains.reshape(shape), bids.reshape(*shape, slots))
 
 
-def make_cases(
-    game: MarketGame, periods: Period, period: np.ndarray, agent: np.ndarray, undercut: float = search.UNDERCUT
-) -> search.Cases:
-    market, offers, bids = game.market, periods.offers, periods.actions[period, agent]
-    block, low, high, mask = (np.asarray(array)[agent] for array in market.slots[:4])
-    bus = np.asarray(market.fleet.bus)[np.asarray(market.blocks.generator)[block]]
-    # A store's flow belongs to its schedule, and stays as it is here.
-    stays = market.is_store(len(market.blocks.slot))[block] & mask
-    low, high, mask = np.where(stays, bids, low), np.where(stays, bids, high), mask & ~stays
-    flat = np.where((offers.slope == 0) & (offers.high > offers.low), offers.price, np.inf)
-    bounds = np.broadcast_to([game.market.price_floor, game.market.price_cap], (len(period), 2))
-    cliffs = np.c_[flat[period], bounds, periods.books.bus_prices[period[:, None], bus]]
-    line = periods.price_line[period[:, None], :, block]
-    return search.Cases(bids, low, high, mask, cliffs, line[..., 0], line[..., 1], undercut)
+def _searched(
+    game: MarketGame, periods: Period, worlds: Worlds, period: np.ndarray, agent: np.ndarray, reach: Reach
+) -> tuple[np.ndarray, np.ndarray]:
+    def payoffs(rows: np.ndarray, trials: np.ndarray) -> np.ndarray:
+        return expected_payoffs(game, worlds, period[rows], agent[rows], trials, reach == "flat")
+
+    # Over many worlds the rivals' offers differ, and one world's cliffs no longer mark out a portfolio's best reply.
+    depth = max(zooms(game), worlds.actions.shape[1] > 1 and periods.actions.shape[2] > 1)
+    best = search.best_response(payoffs, make_cases(game, periods, period, agent, reach=reach), depth)
+    if reach != "flat":
+        return best.gain, best.bids
+    present = expected_payoffs(game, worlds, period, agent, periods.actions[period, agent, None])[:, 0]
+    return best.payoff - present, best.bids

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -13,18 +13,19 @@ from gridbid.equilibrium.gap.budget import spend
 from gridbid.errors import ClearingError
 from gridbid.market.conditions import Moment
 from gridbid.market.game import MarketGame, MarketState
+from gridbid.market.offers.forms import BID_FORMS
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import Strategy, take
 
 TRIALS = 16  # in one row of a compiled call
-CALL_NANOSECONDS = 1e6
-CALL_OVERHEAD = 2e5  # nanoseconds
-IMAGINED_AT_ONCE = 1024
+OFFERS_AT_ONCE = 131_072
 
 
 class Deviations(NamedTuple):
     gains: Float[np.ndarray, "period agent"]
     bids: Float[np.ndarray, "period agent slot"]
+    expected: Float[np.ndarray, "period agent"] | None = None  # profit as it stands, averaged over what is hidden
+    beyond: Float[np.ndarray, "period agent"] | None = None  # what offers outside the range gain over `gains`
 
 
 class Worlds(NamedTuple):
@@ -64,10 +65,7 @@ class Worlds(NamedTuple):
 
 
 def acted(game: MarketGame, strategy: Strategy, states: MarketState) -> Float[np.ndarray, "state agent slot"]:
-    count = len(states.moment.period)
-    return np.concatenate([_act(game, strategy, take(states, part)) for part in _padded(count, IMAGINED_AT_ONCE)])[
-        :count
-    ]
+    return in_batches(game, lambda states: _act(game, strategy, states), states)
 
 
 def expected_payoffs(
@@ -76,23 +74,29 @@ def expected_payoffs(
     period: Int[np.ndarray, "case"],
     agent: Int[np.ndarray, "case"],
     trials: Float[np.ndarray, "case trial slot"],
+    flat: bool = False,
 ) -> Float[np.ndarray, "case trial"]:
+    """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""
+    form = BID_FORMS[game.rules.form]
+    as_prices = None if form.flat and not form.multiplier else np.bool_(flat)
     (cases, count, slots), world_count = trials.shape, worlds.actions.shape[1]
     groups = -(-count // TRIALS)
     trials = trials[:, np.minimum(np.arange(groups * TRIALS), count - 1)].reshape(cases * groups, TRIALS, slots)
-    rows_at_once = int(2 ** np.clip(np.log2(CALL_NANOSECONDS / (TRIALS * game.size * 8)) // 1, 0, 10))
+    rows_at_once = _power_of_two(OFFERS_AT_ONCE / (TRIALS * game.size), 1024)
     seen_by, totals = np.asarray(game.market.scenario.seen_by), np.zeros((cases * groups, TRIALS))
-    flat = jax.tree.map(lambda leaf: leaf.reshape(leaf.shape[0] * world_count, *leaf.shape[2:]), worlds[:2])
+    listed = jax.tree.map(lambda leaf: leaf.reshape(leaf.shape[0] * world_count, *leaf.shape[2:]), worlds[:2])
     for first, part in zip(
         itertools.count(0, rows_at_once), _padded(len(totals) * world_count, rows_at_once), strict=False
     ):
         group, world = np.divmod(part, world_count)
         own, at = agent[group // groups, None], period[group // groups]
-        moments, actions = jax.tree.map(functools.partial(np.take, indices=at * world_count + world, axis=0), flat)
+        moments, actions = jax.tree.map(functools.partial(np.take, indices=at * world_count + world, axis=0), listed)
         if world_count > 1:
             moments = moments._replace(chance=np.where(seen_by == own, worlds.true_chance[at], moments.chance))
-        payoffs = np.asarray(_what_if(game, MarketState(moments, None, None), actions, own, trials[group, None]))
-        spend(CALL_OVERHEAD + rows_at_once * TRIALS * game.size * 8)
+        payoffs = np.asarray(
+            _what_if(game, MarketState(moments, None, None), actions, own, trials[group, None], as_prices)
+        )
+        spend(rows_at_once * TRIALS * game.size)
         real = part[-1] - first + 1
         starts = np.flatnonzero(np.diff(group[:real], prepend=-1))
         totals[group[starts]] += np.add.reduceat(payoffs[:real, 0], starts)
@@ -101,18 +105,28 @@ def expected_payoffs(
     return totals.reshape(cases, -1)[:, :count] / world_count
 
 
+def in_batches(game: MarketGame, compiled: Callable[..., Any], *by_period: Any) -> Any:
+    """Apply a compiled function to the periods, a batch of one size at a time."""
+    count, size = len(jax.tree.leaves(by_period)[0]), _power_of_two(OFFERS_AT_ONCE / (16 * game.size), 256)
+    parts = [jax.tree.map(np.asarray, compiled(*take(by_period, part))) for part in _padded(count, size)]
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
+
+
+def _power_of_two(near: float, most: int) -> int:
+    return int(np.clip(2 ** (np.log2(near) // 1), 1, most))
+
+
 def _padded(count: int, size: int) -> Iterator[np.ndarray]:
     """0 to count - 1 in parts of one size, the last repeating its end, so that one compiled shape serves."""
     return (np.minimum(np.arange(first, first + size), count - 1) for first in range(0, count, size))
 
 
 def even_points(rng: np.random.Generator, rows: int, count: int, size: int) -> Float[np.ndarray, "row point size"]:
-    """A randomly shifted Kronecker sequence: each point is uniform, and together they leave no holes."""
-    is_prime = np.ones(16 * size + 16, bool)
-    for number in range(2, int(len(is_prime) ** 0.5) + 1):
-        is_prime[number * number :: number] = False
-    strides = np.sqrt(np.flatnonzero(is_prime)[2 : 2 + size])
-    return np.clip((rng.random((rows, 1, size)) + np.arange(count)[:, None] * strides) % 1, 1e-12, 1 - 1e-12)
+    """A Halton sequence, shifted at random for each row: each point is uniform, and together they leave no holes."""
+    from scipy.stats import qmc
+
+    points = qmc.Halton(size, rng=rng).random(count)
+    return np.clip((rng.random((rows, 1, size)) + points) % 1, 1e-12, 1 - 1e-12)
 
 
 @jax.jit

@@ -6,25 +6,30 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
-GRID = 45
+from gridbid.market.build.ranges import KNOTS as GRID
+
 ZOOM_POINTS = 16
 PEAKS = 3
 SWEEPS = 3
-UNDERCUT = 1e-6  # of the bid range
+UNDERCUT = 1e-6  # of the bid range, or in a wide range of a part as finely graded as the bid's surroundings
+APART = 1e-7  # of the price: between a firm's own offers, so that its cheapest runs first
 
 Trials = Float[np.ndarray, "case trial slot"]
 Payoffs = Callable[[np.ndarray, Trials], Float[np.ndarray, "case trial"]]  # takes the cases' indices first
+Points = Float[np.ndarray, "case point"]
 
 
 class Cases(NamedTuple):
     bids: Float[np.ndarray, "case slot"]
-    low: Float[np.ndarray, "case slot"]
-    high: Float[np.ndarray, "case slot"]
+    grid: Float[np.ndarray, "case slot point"]  # over each range, rising
     mask: Bool[np.ndarray, "case slot"]
     cliffs: Float[np.ndarray, "case cliff"]  # prices at which a payoff may jump
+    price_grid: Points
     price_at_zero: Float[np.ndarray, "case slot"]  # a bid x offers the price price_at_zero + x * price_per_bid
     price_per_bid: Float[np.ndarray, "case slot"]
-    undercut: float  # how far to either side of a cliff to try, as a share of the range
+    exposure: Float[np.ndarray, "case slot"]  # at the price p, one more MW earns exposure * p - cost
+    cost: Float[np.ndarray, "case slot"]
+    undercut: float  # how far to either side of a cliff to try
 
     def take(self, rows: np.ndarray) -> "Cases":
         return self._replace(**{name: getattr(self, name)[rows] for name in self._fields[:-1]})
@@ -37,6 +42,7 @@ class Best(NamedTuple):
 
 class Response(NamedTuple):
     bids: Float[np.ndarray, "case slot"]
+    payoff: Float[np.ndarray, "case"]
     gain: Float[np.ndarray, "case"]
 
 
@@ -45,14 +51,13 @@ def best_response(payoffs: Payoffs, cases: Cases, zooms: int) -> Response:
     everyone = np.arange(len(cases.bids))
     present = payoffs(everyone, cases.bids[:, None])[:, 0]
     best = Best(cases.bids.copy(), present.copy())
-    several = np.flatnonzero(cases.mask.sum(axis=1) > 1)
-    single = np.setdiff1d(everyone, several)
-    _along_slot(payoffs, cases, best, single, 0, zooms)
-    if len(several):
+    count = cases.mask.sum(axis=1)
+    _along_slot(payoffs, cases, best, np.flatnonzero(count == 1), 0, zooms)
+    if len(several := np.flatnonzero(count > 1)):
         # Sweeping slots one at a time can stall, so it starts both from the present bids and from the best joint move.
         joint = Best(best.bids.copy(), best.payoff.copy())
         _jointly(payoffs, cases, joint, several, zooms)
-        for start in best, joint:
+        for start in (best, joint) if zooms else ():
             rows = several
             for _ in range(SWEEPS):
                 before = start.payoff[rows]
@@ -61,64 +66,95 @@ def best_response(payoffs: Payoffs, cases: Cases, zooms: int) -> Response:
                 _jointly(payoffs, cases, start, rows, zooms)
                 rows = rows[start.payoff[rows] > before + 1e-7 * np.abs(before)]
         _keep_better(best, everyone, joint.bids[:, None], joint.payoff[:, None])
-    return Response(best.bids, best.payoff - present)
+    return Response(*best, best.payoff - present)
 
 
 def _along_slot(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, slot: int, zooms: int) -> None:
     if not len(rows):
         return
     bids, chosen = best.bids[rows, None], np.arange(cases.bids.shape[1]) == slot
-    points = marked_grid(cases.take(rows)._replace(bids=bids[:, 0]), slot, GRID)
-    _along_line(payoffs, best, rows, lambda x: np.where(chosen, x[..., None], bids), points, zooms)
+    grid, points = cases.grid[rows, slot], marked_grid(cases.take(rows)._replace(bids=bids[:, 0]), slot)
+    _along_line(payoffs, best, rows, lambda x: np.where(chosen, x[..., None], bids), grid, points, zooms)
 
 
-def marked_grid(cases: Cases, slot: np.ndarray | int, size: int) -> Float[np.ndarray, "case point"]:
+def marked_grid(cases: Cases, slot: np.ndarray | int) -> Points:
     """Bids worth trying in one slot of each case."""
-    chosen = np.arange(len(cases.bids)), slot, None
-    per_bid = cases.price_per_bid[chosen]
-    cliffs = (cases.cliffs - cases.price_at_zero[chosen]) / np.where(per_bid != 0, per_bid, np.nan)
-    return _points(cases.low[chosen], cases.high[chosen], cases.bids[chosen], cliffs, cases.undercut, size)
+    chosen = np.arange(len(cases.bids)), slot
+    per_bid = cases.price_per_bid[*chosen, None]
+    cliffs = (cases.cliffs - cases.price_at_zero[*chosen, None]) / np.where(per_bid != 0, per_bid, np.nan)
+    return _points(cases.grid[chosen], np.c_[cases.bids[chosen], cliffs], cases.undercut)
 
 
 def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms: int) -> None:
-    """All units to one price, those below it up to it, those above it down to it; and all shifted together."""
+    """Moves of all a firm's bids toward one price, which is tried beside every cliff; and a shift of them all."""
     if not len(rows):
         return
     own = cases.take(rows)
-    low, high, at_zero, per_bid = (a[:, None] for a in (own.low, own.high, own.price_at_zero, own.price_per_bid))
-    ends = np.concatenate([at_zero + low * per_bid, at_zero + high * per_bid], axis=1)
-    ends = np.where(own.mask[:, None], ends, ends[..., :1]).reshape(len(rows), -1)
-    cheapest, dearest = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
-    prices = _points(cheapest, dearest, dearest, own.cliffs, own.undercut)
-    for combine in (lambda new, _: new, np.maximum, np.minimum):
-        bids = best.bids[rows, None]
+    low, high, at_zero, per_bid, exposure, cost = (a[:, None] for a in (own.grid[..., 0], own.grid[..., -1], *own[5:9]))
+    ends = np.where(own.mask[:, None], at_zero + np.concatenate([low, high], axis=1) * per_bid, np.nan)
+    ends = ends.reshape(len(rows), -1)
+    grid = np.clip(own.price_grid, np.nanmin(ends, axis=1)[:, None], np.nanmax(ends, axis=1)[:, None])
+    prices = _points(grid, np.c_[own.cliffs, ends], own.undercut)
 
-        def at_price(price: np.ndarray, combine: Callable = combine, bids: np.ndarray = bids) -> Trials:
-            wanted = (price[..., None] - at_zero) / np.where(per_bid != 0, per_bid, np.inf)
-            return np.where(per_bid != 0, np.clip(combine(wanted, bids), low, high), bids)
+    def as_bids(price: np.ndarray) -> Trials:
+        wanted = np.clip((price - at_zero) / np.where(per_bid != 0, per_bid, np.inf), low, high)
+        return np.where(per_bid != 0, wanted, own.bids[:, None])
 
-        _along_line(payoffs, best, rows, at_price, prices, zooms)
-    bids, one = best.bids[rows, None], np.ones_like(cheapest)
-    shifts = _points(-one, one, 0 * one, own.cliffs[:, :0], own.undercut)
-    _along_line(payoffs, best, rows, lambda x: np.clip(bids + x[..., None] * (high - low), low, high), shifts, zooms)
+    def in_order(price: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each unit earns by one more MW at this price, and small steps that rise as that falls."""
+        margin = np.where(own.mask[:, None], exposure * price - cost, -np.inf)
+        scale = np.maximum(np.abs(price), _spacing(grid, price[..., 0])[..., None])
+        return margin, APART * scale * np.argsort(np.argsort(-margin, axis=-1), axis=-1)
+
+    def defend(price: np.ndarray) -> Trials:
+        """The units that pay at this price go just under it, and the others stay out."""
+        margin, steps = in_order(price)
+        last = np.where(margin >= 0, steps, 0).max(axis=-1, keepdims=True)
+        return as_bids(np.where(margin >= 0, price + steps - last, np.maximum(price + steps, price - margin)))
+
+    def dump(price: np.ndarray) -> Trials:
+        """All go just over it, at a loss if need be."""
+        return as_bids(price + in_order(price)[1])
+
+    moves: list[Callable[[np.ndarray], Trials]] = [defend, dump]
+    if zooms:
+        moves += [lambda price, side=side: side(as_bids(price), best.bids[rows, None]) for side in (np.fmax, np.fmin)]
+    for move in moves:
+        _along_line(payoffs, best, rows, lambda x, move=move: move(x[..., None]), grid, prices, zooms)  # type: ignore[misc]
+    if zooms:
+        bids, shifts = best.bids[rows, None], np.tile(np.linspace(-1, 1, GRID), (len(rows), 1))
+        reach = (GRID - 1) * np.median(np.diff(own.grid), axis=-1)[:, None]
+        _along_line(
+            payoffs, best, rows, lambda x: np.clip(bids + x[..., None] * reach, low, high), shifts, shifts, zooms
+        )
 
 
-def _points(
-    low: np.ndarray, high: np.ndarray, present: np.ndarray, cliffs: np.ndarray, undercut: float, size: int = GRID
-) -> Float[np.ndarray, "case point"]:
-    """A grid, and a point just either side of each cliff, in rising order."""
-    marks = np.concatenate([present, cliffs], axis=1)
+def _spacing(grid: Points, points: Points) -> Points:
+    """The widest step of the grid next to each point."""
+    steps = np.diff(grid, axis=1)
+    steps = np.maximum(steps, np.maximum(np.c_[steps[:, :1], steps[:, :-1]], np.c_[steps[:, 1:], steps[:, -1:]]))
+    return np.take_along_axis(steps, (points[..., None] > grid[:, None, 1:-1]).sum(axis=-1), axis=1)
+
+
+def _points(grid: Points, marks: Points, undercut: float) -> Points:
+    """The grid, and a point just either side of each mark, in rising order."""
+    low, high = grid[:, :1], grid[:, -1:]
     inside = (marks >= low - undercut * (high - low)) & (marks <= high + undercut * (high - low))
     marks = np.sort(np.where(inside, marks, np.inf), axis=1)
     marks[:, 1:][marks[:, 1:] == marks[:, :-1]] = np.inf
     marks = np.sort(marks, axis=1)[:, : np.isfinite(marks).sum(axis=1).max()]
-    around = [marks + side * undercut * (high - low) for side in (-1, 1)]
-    share = np.linspace(0, 1, size)
-    return np.sort(np.clip(np.concatenate([low * (1 - share) + high * share, *around], axis=1), low, high), axis=1)
+    margin = undercut * (GRID - 1) * _spacing(grid, marks)
+    return np.sort(np.clip(np.concatenate([grid, marks - margin, marks + margin], axis=1), low, high), axis=1)
 
 
 def _along_line(
-    payoffs: Payoffs, best: Best, rows: np.ndarray, line: Callable[[np.ndarray], Trials], points: np.ndarray, zooms: int
+    payoffs: Payoffs,
+    best: Best,
+    rows: np.ndarray,
+    line: Callable[[np.ndarray], Trials],
+    grid: Points,
+    points: Points,
+    zooms: int,
 ) -> None:
     def evaluate(points: np.ndarray) -> np.ndarray:
         trials = line(points)
@@ -130,27 +166,26 @@ def _along_line(
     if not zooms:
         return
     # A peak's neighbours are a grid step away: the points beside a cliff say nothing about the slope beyond.
-    step = (points[:, -1:] - points[:, :1]) / (GRID - 1)
-    low, high = points[:, :1, None], points[:, -1:, None]
-    centres = _peaks(points, values, step)
-    offsets = np.linspace(-1, 1, ZOOM_POINTS + 2)[1:-1]
+    centres = _peaks(points, values, grid)
+    step, offsets = _spacing(grid, centres), np.linspace(-1, 1, ZOOM_POINTS + 2)[1:-1]
     for zoom in range(zooms):
-        points = np.clip(centres[..., None] + step[..., None] * offsets, low, high)
+        points = np.clip(centres[..., None] + step[..., None] * offsets, grid[:, :1, None], grid[:, -1:, None])
         values = evaluate(points.reshape(len(rows), -1)).reshape(points.shape)
         centres = np.take_along_axis(points, values.argmax(axis=2)[..., None], axis=2)[..., 0]
         if zoom == 1:
-            centres = np.take_along_axis(centres, values.max(axis=2).argmax(axis=1)[:, None], axis=1)
+            highest = values.max(axis=2).argmax(axis=1)[:, None]
+            centres, step = (np.take_along_axis(part, highest, axis=1) for part in (centres, step))
         step = step * 2 / (ZOOM_POINTS + 1)
 
 
-def _peaks(points: np.ndarray, values: np.ndarray, step: np.ndarray) -> np.ndarray:
+def _peaks(points: Points, values: Points, grid: Points) -> Points:
     """The highest local maxima that lie more than a step apart."""
     edge = np.full((len(values), 1), -np.inf)
     local = (values >= np.c_[edge, values[:, :-1]]) & (values > np.c_[values[:, 1:], edge])
     values, found = np.where(local, values, -np.inf), []
     for _ in range(PEAKS):
         found.append(np.take_along_axis(points, values.argmax(axis=1)[:, None], axis=1))
-        values = np.where(np.abs(points - found[-1]) < step * 0.9, -np.inf, values)
+        values = np.where(np.abs(points - found[-1]) < _spacing(grid, found[-1]) * 0.9, -np.inf, values)
     return np.concatenate(found, axis=1)
 
 

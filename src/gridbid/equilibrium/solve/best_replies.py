@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gridbid.equilibrium.gap import deviations as gap
-from gridbid.equilibrium.gap import search
+from gridbid.equilibrium.gap import effort, search
 from gridbid.equilibrium.solve.periods import Bids, Stages
 
 # Sweeps for each size of undercut. A price war runs its length at the coarsest, and is only refined after that.
@@ -14,7 +13,7 @@ WORTH_MOVING = 1e-11  # of the stakes
 def take_turns(stages: Stages, bids: Bids, first_mover: np.ndarray) -> Bids:
     """Where the turns never settle, the bids that come back are no equilibrium; the caller checks."""
     bids, truthful, agents = bids.copy(), stages.truthful, bids.shape[1]
-    exact = gap.search_is_exact(stages.game)
+    exact = not effort.zooms(stages.game)
     for zooms, sweeps in enumerate(SWEEPS):
         undercut = max((2 / (search.ZOOM_POINTS + 1)) ** zooms / (search.GRID - 1), search.UNDERCUT)
         moving = np.arange(len(bids))

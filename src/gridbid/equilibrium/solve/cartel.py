@@ -5,7 +5,7 @@ import dataclasses
 import jax
 import numpy as np
 
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.effort import ZOOMS
 from gridbid.equilibrium.solve.periods import Bids, Stages
 from gridbid.market.model import Slots
 
@@ -17,9 +17,9 @@ def cartel_bids(stages: Stages, rng: np.random.Generator) -> Bids:
     """Line searches for one merged firm, and then differential evolution, which follows the ridges where they stall."""
     mask = np.asarray(stages.game.spaces.action_mask)
     merged = _merged(stages, mask)
-    best = merged.reply(merged.truthful, 0, gap.ZOOMS).bids
+    best = merged.reply(merged.truthful, 0, ZOOMS).bids
     (low, high), rows, payoffs = merged.ranges, np.arange(len(best)), merged.payoffs(merged.truthful, 0)
-    flock = rng.uniform(low, high, (len(best), POPULATION, best.shape[1]))
+    flock = merged.at_share(rng.random((len(best), POPULATION, best.shape[1])))
     flock[:, 0] = best
     values = payoffs(rows, flock)
     for _ in range(GENERATIONS if best.shape[1] > 1 else 0):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from gridbid.equilibrium.gap import deviations as gap
-from gridbid.equilibrium.gap.payoffs import Worlds, even_points, expected_payoffs
+from gridbid.equilibrium.gap.deviations import best_deviations
+from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, even_points, expected_payoffs
 from gridbid.equilibrium.solve.periods import Stages
 from gridbid.market.game import MarketGame
 from gridbid.scoring.play import take
@@ -32,34 +32,33 @@ class Mixture(NamedTuple):
         dice = even_points(rng, stages, count, agents)[..., None]
         below = np.cumsum(self.chances, axis=-1) - self.chances
         level = np.clip((dice - below[:, None]) / np.maximum(self.chances[:, None], 1e-300), 0, 1).sum(axis=-1)
-        low, high = self.stages.ranges
-        return low + np.clip((level[..., None] - 0.5) / (LEVELS - 1), 0, 1) * (high - low)
+        return self.stages.at_share(np.clip((level[..., None] - 0.5) / (LEVELS - 1), 0, 1))
 
     def worlds(self, count: int, rng: np.random.Generator) -> Worlds:
         moment = self.stages.periods.moment
         repeated = take(take(moment, np.s_[:, None]), np.s_[:, np.zeros(count, int)])
         return Worlds(repeated, self.draw(count, rng), moment.chance)
 
-    def gains(self, rng: np.random.Generator) -> Float[np.ndarray, "stage agent"]:
-        """Of the best pure bids over the mixture, chosen on one sample of rivals' bids and scored on another."""
+    def deviations(self, rng: np.random.Generator) -> Deviations:
+        """The best pure bids against the mixture, chosen on one sample of rivals' bids and scored on another."""
         game, own = self.stages.game, self.draw(OWN_DRAWS, rng)
-        chosen = gap.best_deviations(game, self.stages.at(own[:, 0]), self.worlds(GAP_WORLDS, rng)).bids
+        chosen = best_deviations(game, self.stages.at(own[:, 0]), self.worlds(GAP_WORLDS, rng)).bids
         stage, agent = np.indices(chosen.shape[:2]).reshape(2, -1)
         trials = np.concatenate([chosen[stage, agent, None], own[stage, :, agent]], axis=1)
         payoffs = expected_payoffs(game, self.worlds(GAP_WORLDS, rng), stage, agent, trials)
-        return (payoffs[:, 0] - payoffs[:, 1:].mean(axis=1)).reshape(chosen.shape[:2])
+        best, staying = (part.reshape(chosen.shape[:2]) for part in (payoffs[:, 0], payoffs[:, 1:].mean(axis=1)))
+        return Deviations(best - staying, chosen, staying)
 
 
 def worlds_per_round(game: MarketGame) -> int:
-    """Draws of the rivals' bids. Where clearing is dear there are fewer, and the mixture is rougher."""
-    return 8 if game.size * 8 < 500 else 2
+    """Draws of the rivals' bids. In a large market there are fewer, and the mixture is rougher."""
+    return 8 if game.size < 64 else 2
 
 
 def average_play(stages: Stages, rng: np.random.Generator) -> Mixture:
-    low, high = stages.ranges
-    shape = len(stages.stakes), len(low), LEVELS
+    shape = len(stages.stakes), len(stages.ranges[0]), LEVELS
     stage, agent = np.indices(shape[:2]).reshape(2, -1)
-    levels = (low[:, None] + np.linspace(0, 1, LEVELS)[:, None] * (high - low)[:, None])[agent]
+    levels = stages.at_share(np.linspace(0, 1, LEVELS)[:, None, None]).swapaxes(0, 1)[agent]
     scores, recent, average = np.zeros(shape), np.zeros(shape), np.zeros(shape)
     for number in range(ROUNDS):
         # Leaning on recent payoffs damps the price cycles that plain Hedge would follow for ever.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from gridbid.equilibrium.gap import deviations as gap
 from gridbid.equilibrium.gap import search
+from gridbid.equilibrium.gap.cases import make_cases
+from gridbid.equilibrium.gap.deviations import best_deviations
 from gridbid.equilibrium.gap.payoffs import Worlds, expected_payoffs
 from gridbid.market.game import MarketGame
 from gridbid.scoring.books import Period
@@ -22,6 +23,12 @@ class Stages(NamedTuple):
     @property
     def ranges(self) -> tuple[np.ndarray, np.ndarray]:
         return np.asarray(self.game.spaces.action_low), np.asarray(self.game.spaces.action_high)
+
+    def at_share(self, shares: Float[np.ndarray, "*batch agent slot"]) -> Float[np.ndarray, "*batch agent slot"]:
+        """The bids this far along their ranges, as those are graded."""
+        knots = np.asarray(self.game.market.slots.knots)
+        passed = np.clip(shares[..., None] * (knots.shape[-1] - 1) - np.arange(knots.shape[-1] - 1), 0, 1)
+        return np.minimum(knots[..., 0] + (passed * np.diff(knots)).sum(axis=-1), knots[..., -1])
 
     @property
     def truthful(self) -> Bids:
@@ -49,8 +56,8 @@ class Stages(NamedTuple):
 
     def reply(self, bids: Bids, agent: int, zooms: int, undercut: float = search.UNDERCUT) -> search.Response:
         rows = np.arange(len(bids))
-        cases = gap.make_cases(self.game, self.at(bids), rows, np.full(len(rows), agent), undercut)
+        cases = make_cases(self.game, self.at(bids), rows, np.full(len(rows), agent), undercut)
         return search.best_response(self.payoffs(bids, agent), cases, zooms)
 
     def gains(self, bids: Bids) -> Float[np.ndarray, "stage agent"]:
-        return gap.best_deviations(self.game, self.at(bids), Worlds.known(self.periods.moment, bids)).gains
+        return best_deviations(self.game, self.at(bids), Worlds.known(self.periods.moment, bids)).gains

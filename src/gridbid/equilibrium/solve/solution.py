@@ -4,15 +4,23 @@ import dataclasses
 
 import numpy as np
 
-from gridbid.equilibrium.gap import deviations as gap
-from gridbid.equilibrium.outcome import Outcome, Scored, Scorer
+from gridbid.equilibrium.gap.budget import TOO_MUCH
+from gridbid.equilibrium.gap.deviations import deviations
+from gridbid.equilibrium.gap.effort import FINAL, needs_no_search, offers_per_search
+from gridbid.equilibrium.gap.payoffs import Deviations
+from gridbid.equilibrium.gap.tolerance import Gains, measured
+from gridbid.equilibrium.outcome import Scored, Scorer
 from gridbid.equilibrium.seeds.summary import distinct
 from gridbid.equilibrium.solve import no_regret
 from gridbid.equilibrium.solve.best_replies import take_turns
 from gridbid.equilibrium.solve.cartel import cartel_bids
 from gridbid.equilibrium.solve.periods import Bids, Stages
+from gridbid.equilibrium.solve.price_setters import price_setters
 from gridbid.errors import InputError
 from gridbid.learning.loop import seeded_key
+from gridbid.market.offers.forms import BID_FORMS
+from gridbid.market.replies.exactness import suggestions_suffice
+from gridbid.scoring.outcome import prices_paid
 from gridbid.scoring.play import Schedule, Strategy, play, take
 
 MOST_STARTS = 6
@@ -22,56 +30,90 @@ MIXED_DRAWS = 256
 STREAM = (0,)
 
 
-def solve(scorer: Scorer, seconds: float) -> tuple[Scored, Scored]:
-    """The first equilibrium with the others listed in it, and the competitive outcome.
+def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
+    """The lowest equilibrium with the others listed in it, and the competitive outcome.
 
-    `seconds` bounds the work as estimated from the market's size, so that the result does not depend on the machine.
+    A market whose search would clear over `most_offers` trial offers is refused.
     """
-    stages, copy = _distinct_periods(scorer)
-    count, rng = len(stages.stakes), np.random.default_rng(0)
-    one_start = count * gap.period_cost(scorer.game) * USUAL_SWEEPS / 1e9
-    _refuse_over(seconds, one_start, f"{count:,} different periods")
-    starts = int(np.clip(seconds / 10 / one_start, 1, MOST_STARTS))
+    most_offers *= 1.25e8
+    (stages, copy), rng = _distinct_periods(scorer), np.random.default_rng(0)
+    market, rules, length = stages.game.market, stages.game.rules, len(copy)
+    setters = price_setters(stages) if market.grid is None and BID_FORMS[rules.form].flat else None
+    if setters and suggestions_suffice(market, rules):
+        starts, found = 0, [_score(scorer, bids[None, copy]) for bids in setters[:2]]
+    else:
+        bids, misses = _iterated(stages, list(setters[:2]) if setters else [], most_offers, rng)
+        starts, (draws, mixing, mixed) = len(bids), _mixed(stages, bids[0], misses, most_offers, rng)
+        profiles = _with_ends_first(scorer, bids[:, copy])
+        if mixing.any():
+            profiles = np.where(mixing[copy, None, None], draws[:, copy], profiles[:2, None])
+            found = [_score(scorer, profile, mixing[copy], take(mixed, copy)) for profile in profiles]
+        else:
+            found = [_score(scorer, profile[None]) for profile in profiles]
+    outcomes, (scored, competitive) = [scored.outcome for scored, _ in found], found[0]
+    cartel = setters.cartel if setters and needs_no_search(stages.game) else cartel_bids(stages, rng)
+    return scored._replace(
+        outcome={
+            **scored.outcome,
+            "price_low": outcomes[0]["price"],
+            "price_high": outcomes[1]["price"],
+            "equilibria": [outcomes[group[0]] for group in sorted(distinct(outcomes))],
+            "competitive": competitive.outcome,
+            "cartel": scorer.score([_scheduled(cartel[copy])], STREAM, None, length).outcome,
+            "starts": starts,
+        }
+    ), competitive
+
+
+def _iterated(
+    stages: Stages, given: list[Bids], most_offers: float, rng: np.random.Generator
+) -> tuple[Bids, np.ndarray]:
+    """Where best replies lead from each starting point, and in each period the least gain left, of its stakes."""
+    count, (agents, slots) = len(stages.stakes), stages.ranges[0].shape
+    one_start = count * offers_per_search(stages.game) * USUAL_SWEEPS
+    _refuse_over(most_offers, one_start, f"{count:,} different periods")
+    # True cost, with two different first movers; the top of the range; and points between.
+    others = np.maximum(stages.truthful, stages.at_share(rng.random((MOST_STARTS, 1, agents, slots))))
+    points = [*given, stages.truthful, stages.truthful, stages.ranges[1] + 0 * stages.truthful, *others]
+    starts = int(np.clip(most_offers / 10 / one_start, 1, MOST_STARTS))
     tried = stages.take(np.tile(np.arange(count), starts))
-    first_mover = np.repeat(np.arange(starts) % tried.truthful.shape[1], count)
-    bids = take_turns(tried, _starting_points(stages, starts, rng), first_mover)
-    gains = tried.gains(bids).reshape(starts, count, -1)
-    bids, misses = bids.reshape(starts, count, *bids.shape[1:]), gains.sum(axis=-1) / stages.stakes
+    bids = take_turns(tried, np.concatenate(points[:starts]), np.repeat(np.arange(starts) % agents, count))
+    misses = tried.gains(bids).reshape(starts, count, -1).sum(axis=-1) / stages.stakes
     # In a period where one start failed to settle, it borrows from the one that came nearest.
     source = np.where(misses <= SETTLED, np.arange(starts)[:, None], misses.argmin(axis=0))
-    bids, gains = bids[source, np.arange(count)], gains[source, np.arange(count)]
-    draws, mixed = bids[:, None], np.flatnonzero(misses.min(axis=0) > SETTLED)
-    if len(mixed):
-        clearings = (
-            len(mixed) * bids.shape[2] * no_regret.ROUNDS * no_regret.worlds_per_round(scorer.game) * no_regret.LEVELS
-        )
-        _refuse_over(
-            seconds, clearings * (scorer.game.size * 8 + 20) / 1e9, f"{len(mixed):,} periods that do not settle"
-        )
-        mixture = no_regret.average_play(stages.take(mixed), rng)
-        mixed_gains = mixture.gains(rng)
-        nearer = np.maximum(mixed_gains, 0).sum(axis=1) < gains[0, mixed].sum(axis=1)
-        if len(mixed := mixed[nearer]):
-            draws = np.repeat(draws, MIXED_DRAWS, axis=1)
-            draws[:, :, mixed], gains[:, mixed] = (
-                mixture.draw(MIXED_DRAWS, rng)[nearer].swapaxes(0, 1),
-                mixed_gains[nearer],
-            )
-
-    mixed_share = float(np.isin(copy, mixed).mean())
-    found = [_score(scorer, draws[start][:, copy], gains[start, copy], mixed_share) for start in range(starts)]
-    equilibria = [found[group[0]][0].outcome for group in sorted(distinct([scored.outcome for scored, _ in found]))]
-    scored, competitive = found[0]
-    cartel = scorer.score([_scheduled(cartel_bids(stages, rng)[copy])], STREAM, None, len(copy)).outcome
-    outcome = {**scored.outcome, "equilibria": equilibria, "competitive": competitive.outcome, "cartel": cartel}
-    return scored._replace(outcome={**outcome, "starts": starts}), competitive
+    return bids.reshape(starts, count, agents, slots)[source, np.arange(count)], misses.min(axis=0)
 
 
-def _refuse_over(seconds: float, needed: float, what: str) -> None:
-    if needed > seconds:
+def _mixed(
+    stages: Stages, bids: Bids, misses: np.ndarray, most_offers: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, Deviations]:
+    """Draws of bids for the periods that do not settle, where they are nearer to equilibrium, and their gains."""
+    rows, mixing = np.flatnonzero(misses > SETTLED), np.zeros(len(bids), bool)
+    found = Deviations(np.zeros(bids.shape[:2]), bids, np.zeros(bids.shape[:2]))
+    if not len(rows):
+        return bids[None], mixing, found
+    trials = bids.shape[1] * no_regret.ROUNDS * no_regret.worlds_per_round(stages.game) * no_regret.LEVELS
+    _refuse_over(most_offers, len(rows) * trials * stages.game.size, f"{len(rows):,} periods that do not settle")
+    mixture, draws = no_regret.average_play(stages.take(rows), rng), np.repeat(bids[None], MIXED_DRAWS, axis=0)
+    found.gains[rows], _, found.expected[rows], _ = mixture.deviations(rng)  # type: ignore[index]
+    mixing[rows] = np.maximum(found.gains[rows], 0).sum(axis=1) < (misses * stages.stakes)[rows]
+    draws[:, rows] = mixture.draw(MIXED_DRAWS, rng).swapaxes(0, 1)
+    return draws, mixing, found
+
+
+def _with_ends_first(scorer: Scorer, bids: np.ndarray) -> np.ndarray:
+    """Each period's lowest and its highest equilibrium, and then those of each start that differs in earnings."""
+    played = [scorer.score([_scheduled(profile)], STREAM, None, len(profile)) for profile in bids]
+    prices = np.nan_to_num([prices_paid(scored.played.kept.books) for scored in played])
+    low, high, periods = prices.argmin(axis=0), prices.argmax(axis=0), np.arange(bids.shape[1])
+    others = [group[0] for group in distinct([scored.outcome for scored in played])]
+    return np.stack([bids[low, periods], bids[high, periods], *(bids[others] if len(others) > 1 else ())])
+
+
+def _refuse_over(most_offers: float, needed: float, what: str) -> None:
+    if needed > most_offers:
         raise InputError(
-            f"solving {what} would take about {needed:,.0f} s, over the limit of {seconds:,.0f}. "
-            "Use fewer periods or strategic generators, or `gridbid train`."
+            f"solving {what} would take about {needed / most_offers:,.1f} times the trials allowed. {TOO_MUCH}"
         )
 
 
@@ -95,23 +137,21 @@ def _distinct_periods(scorer: Scorer) -> tuple[Stages, np.ndarray]:
     return Stages(game, periods), copy.ravel()
 
 
-def _starting_points(stages: Stages, starts: int, rng: np.random.Generator) -> Bids:
-    """True cost, with two different first movers; the top of the range; and points between."""
-    truthful, high = stages.truthful, stages.ranges[1]
-    shares = np.concatenate([np.array([0, 0, 1])[:, None, None] + 0 * high, rng.random((MOST_STARTS, *high.shape))])
-    return np.concatenate([truthful + share * (high - truthful) for share in shares[:starts]])
-
-
-def _score(scorer: Scorer, draws: np.ndarray, gains: np.ndarray, mixed_share: float) -> tuple[Scored, Scored]:
+def _score(
+    scorer: Scorer, draws: np.ndarray, mixing: np.ndarray | None = None, mixed: Deviations | None = None
+) -> tuple[Scored, Scored]:
+    """`draws` are bids for every period. In those that are `mixing`, the gains against the whole mixture count."""
     length, strategies = scorer.scenario_length, [_scheduled(bids) for bids in draws]
-    scored, competitive = scorer.score_beside_competition(
-        strategies, STREAM, None if mixed_share else gap.FINAL, length
-    )
-    outcome: Outcome = scored.outcome
-    if mixed_share:
-        outcome |= scorer.describe_gap(scored.played.mean, gains, np.arange(length), length)
-        kind = "lower_bound" if gap.may_miss_a_peak(scorer.game) else "estimated"
-        outcome |= {"nash_gap_kind": kind, "nash_gap_error": None}
-        scored = scored._replace(gains=gains)
-    outcome |= {"mixed": mixed_share > 0, "mixed_share": mixed_share}
-    return scored, competitive
+    scored, competitive = scorer.score_beside_competition(strategies, STREAM, FINAL if mixed is None else None, length)
+    if mixing is None or mixed is None:
+        scored.outcome.update(mixed=False, mixed_share=0.0)
+        return scored, competitive
+    kept, game = scored.played.kept, scorer.game
+    pure = deviations(game, strategies[0], kept, FINAL, np.random.default_rng(0))
+    gains = measured(game, scorer.tolerance, kept, pure)
+    against_all = measured(game, scorer.tolerance, kept, mixed._replace(beyond=pure.beyond))
+    gains = Gains(*(np.where(mixing[:, None], *tables) for tables in zip(against_all, gains, strict=True)))
+    outcome = scorer.with_gap(scored.outcome, gains, np.arange(length), thorough=True)
+    kind = "lower_bound" if outcome["nash_gap_kind"] == "lower_bound" or kept.actions.shape[2] > 1 else "estimated"
+    outcome |= {"nash_gap_kind": kind, "nash_gap_error": None, "mixed": True, "mixed_share": float(mixing.mean())}
+    return Scored(outcome, scored.played, gains.money), competitive

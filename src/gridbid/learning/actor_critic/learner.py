@@ -21,6 +21,7 @@ from gridbid.learning.actor_critic.rollout import Episode, Exploration, play_epi
 from gridbid.learning.actor_critic.teams import Teams
 from gridbid.learning.actor_critic.update import Batch, Team, Trained, Update
 from gridbid.learning.loop import Learner, Log, first_state
+from gridbid.learning.policies.action_scale import ActionScale
 from gridbid.learning.policies.policy import NeuralPolicy
 
 TARGET_NOISE_CUT = 2.5  # standard deviations
@@ -32,6 +33,7 @@ class State(NamedTuple):
     teams: Team  # stacked
     replay: Replay
     normaliser: Normaliser
+    scale: ActionScale
 
 
 class ActorCritic(Learner):
@@ -62,14 +64,15 @@ class ActorCritic(Learner):
             self.capacity, self.teams.count, self.row(game, world), self.priority_exponents is not None
         )
         teams = self.teams.new(rng, game.spaces, with_slow=self.bootstraps)
-        return State(world, teams, replay, Normaliser.new(game.spaces))
+        return State(world, teams, replay, Normaliser.new(game.spaces), ActionScale.of(game).copy())
 
     def taking_over(self, state: State, policy: NeuralPolicy, learns: np.ndarray) -> tuple[Self, State]:
         """The critics start anew. The observations keep their scaling, on which the actors depend."""
         stacked = jax.tree.map(lambda own, new: np.reshape(new, own.shape), state.teams.actors.weights, policy.actors)
         actors = Trained.new(stacked, (self.teams.count,), with_slow=self.bootstraps)
         normaliser = state.normaliser._replace(scaling=policy.scaling)
-        state = state._replace(teams=state.teams._replace(actors=actors), normaliser=normaliser)
+        scale = state.scale.keeping(policy.scale, ~learns)
+        state = state._replace(teams=state.teams._replace(actors=actors), normaliser=normaliser, scale=scale)
         return dataclasses.replace(self, learns=learns, standardise_every=None), state
 
     def row(self, game: Game, world: Any) -> Transition:
@@ -79,9 +82,8 @@ class ActorCritic(Learner):
         return Transition(seen, np.zeros((members, spaces.action_mask.shape[1])), np.zeros(members), np.zeros(()), seen)
 
     def policy(self, game: Game, state: State) -> NeuralPolicy:
-        low, high = game.spaces.action_low, game.spaces.action_high
         return NeuralPolicy(
-            self.teams.actors_by_agent(state.teams), state.normaliser.scaling, low, high, steps=0, tanh=True
+            self.teams.actors_by_agent(state.teams), state.normaliser.scaling, state.scale, steps=0, tanh=True
         )
 
     def episode(self, game: Game, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:

@@ -12,7 +12,7 @@ from gridbid.games.chance import normal
 from gridbid.games.game import Game
 from gridbid.learning import schedules
 from gridbid.learning.actor_critic.replay import Transition
-from gridbid.learning.policies.policy import NeuralPolicy, in_own_units
+from gridbid.learning.policies.policy import NeuralPolicy
 
 
 class Exploration(eqx.Module):
@@ -44,7 +44,7 @@ def play_episode(
     def period(carried: tuple[Any, Array], given: tuple[Array, PRNGKeyArray]) -> tuple[Any, Episode]:
         (world, observation), (noise, key) = carried, given
         action = jnp.clip(jnp.tanh(policy.output(observation)) + noise, -1, 1) * mask
-        step = game.step(world, in_own_units(action, policy.low, policy.high), key)
+        step = game.step(world, policy.scale.from_unit(action), key)
         following = step.state, game.observe(step.state)
         played = Transition(observation, action, step.rewards, 1 - jnp.float32(step.terminated), following[1])
         if game.ends_early:

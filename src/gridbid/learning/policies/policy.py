@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, Int
 
 from gridbid.games.game import Spaces
 from gridbid.games.inputs import GRAPH_SIZE, MOST_DEVIATIONS
+from gridbid.learning.policies.action_scale import ActionScale
 from gridbid.learning.policies.networks import GraphLayer, Layer, Network, forward
 
 
@@ -33,16 +34,6 @@ class Scaling(NamedTuple):
         return jnp.clip(scaled, -MOST_DEVIATIONS, MOST_DEVIATIONS).astype(jnp.float32)
 
 
-def in_own_units(unit_action: Float[Array, "*batch"], low: Array, high: Array) -> Float[Array, "*batch"]:
-    """From [-1, 1] onto the range, hitting both ends exactly."""
-    share = (unit_action.astype(low.dtype) + 1) / 2
-    return low * (1 - share) + high * share
-
-
-def in_unit_range(action: Float[Array, "*batch"], low: Array, high: Array) -> Float[Array, "*batch"]:
-    return (2 * (action - low) / jnp.where(high > low, high - low, 1) - 1).astype(jnp.float32)
-
-
 def soft_steps(inputs: Float[Array, "*batch feature"], steps: int) -> Float[Array, "*batch encoded"]:
     """Each input as ramps from -1 to 1, side by side across [-1, 1]. A network can then bend sharply anywhere."""
     if not steps:
@@ -59,24 +50,38 @@ class Policy(eqx.Module):
 
 
 class NeuralPolicy(Policy):
+    """With suggestions, its last outputs score each of them and then its own action, and the best scored is taken."""
+
     actors: Network  # each layer is stacked by agent, or shared
     scaling: Scaling
-    low: Float[Array, "agent slot"]
-    high: Float[Array, "agent slot"]
+    scale: ActionScale
     steps: int = eqx.field(static=True)  # soft steps for each input; 0 for none
     tanh: bool = eqx.field(static=True)  # or else the output is clipped
+    suggestions: int = eqx.field(static=True, default=0)  # whole actions at the observation's end
 
-    def output(self, observation: Float[Array, "*batch agent feature"]) -> Float[Array, "*batch agent slot"]:
+    def output(self, observation: Float[Array, "*batch agent feature"]) -> Float[Array, "*batch agent output"]:
         """Before it is brought into [-1, 1]."""
-        inputs = self.scaling(observation)
+        inputs = self.scaling(observation)[..., : observation.shape[-1] - self.suggestions * self.scale.low.shape[1]]
         if not (self.steps and isinstance(self.actors[0], GraphLayer)):
             return forward(self.actors, soft_steps(inputs, self.steps))
         graph, rest = jnp.split(inputs, [GRAPH_SIZE], axis=-1)
         return forward(self.actors, jnp.concatenate([graph, soft_steps(rest, self.steps)], axis=-1))
 
+    def suggested(self, observation: Array) -> Float[Array, "*batch agent suggestion slot"]:
+        slots = self.scale.low.shape[1]
+        last = observation[..., observation.shape[-1] - self.suggestions * slots :]
+        return last.reshape(*last.shape[:-1], self.suggestions, slots)
+
+    def chosen(self, observation: Array, scores: Array, own: Float[Array, "*batch agent slot"]) -> Array:
+        best, suggested = scores.argmax(axis=-1)[..., None] if self.suggestions else 0, self.suggested(observation)
+        for index in range(self.suggestions):
+            own = jnp.where(best == index, suggested[..., index, :], own)
+        return own
+
     def __call__(self, observation: Float[Array, "agent feature"]) -> Float[Array, "agent slot"]:
-        output = self.output(observation)
-        return in_own_units(jnp.tanh(output) if self.tanh else jnp.clip(output, -1, 1), self.low, self.high)
+        output, scores = jnp.split(self.output(observation), [self.scale.low.shape[1]], axis=-1)
+        own = self.scale.from_unit(jnp.tanh(output) if self.tanh else jnp.clip(output, -1, 1))
+        return self.chosen(observation, scores, own)
 
 
 class TablePolicy(Policy):
@@ -109,7 +114,9 @@ def as_arrays(policy: Policy) -> dict[str, np.ndarray]:
         arrays = {"kind": "table", "actions": policy.actions, "band_width": policy.band_width}
     else:
         assert isinstance(policy, NeuralPolicy)
-        arrays = {"kind": "network", "steps": policy.steps, "tanh": policy.tanh, "low": policy.low, "high": policy.high}
+        arrays = {"kind": "network", "steps": policy.steps, "tanh": policy.tanh}
+        arrays |= {key: array for key, array in policy.scale._asdict().items() if array is not None}
+        arrays |= {"suggestions": policy.suggestions} if policy.suggestions else {}
         arrays |= policy.scaling._asdict()
         for prefix, layers in ("", policy.actors), ("graph_", getattr(policy.actors[0], "rounds", ())):
             for index, layer in enumerate(layers):
@@ -130,6 +137,6 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Policy:
     first, *rest = layers("")
     actors = GraphLayer(*first, layers("graph_")) if layers("graph_") else first, *rest
     scaling = Scaling(arrays["centre"], arrays["width"])
-    return jax.device_put(
-        NeuralPolicy(actors, scaling, arrays["low"], arrays["high"], int(arrays["steps"]), bool(arrays["tanh"]))
-    )
+    scale = ActionScale(arrays["low"], arrays["high"], arrays.get("knots"))
+    forms = int(arrays["steps"]), bool(arrays["tanh"]), int(arrays.get("suggestions", 0))
+    return jax.device_put(NeuralPolicy(actors, scaling, scale, *forms))

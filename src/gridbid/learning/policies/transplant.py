@@ -33,6 +33,9 @@ def transplanted(
         raise InputError(
             f"its policies are {_kind(old)}, but the learner makes {_kind(fresh)}. Use that run's learner."
         )
+    if fresh is not None and ("knots" in old) != ("knots" in fresh):
+        count = {**old, **fresh}["knots"].shape[-1]
+        old, fresh = ({"knots": np.linspace(one["low"], one["high"], count, axis=-1), **one} for one in (old, fresh))
     like = {**old, **(fresh or {})}
     new = (
         {key: _by_agent(key, like[key], len(agents)) for key in like if _is_weights(key)}
@@ -72,11 +75,15 @@ def of_agent(stored: Mapping[str, np.ndarray], agent: int) -> Arrays:
 
 
 def _is_weights(key: str) -> bool:
-    return key in ("centre", "width", "low", "high", "actions") or "weight_" in key or "bias_" in key
+    return key in ("centre", "width", "low", "high", "knots", "actions") or "weight_" in key or "bias_" in key
 
 
 def _layers(arrays: Mapping[str, np.ndarray]) -> int:
     return sum(key.startswith("weight_") for key in arrays)
+
+
+def _suggestions(arrays: Mapping[str, np.ndarray]) -> int:
+    return int(arrays.get("suggestions", 0))
 
 
 def _kind(arrays: Mapping[str, np.ndarray]) -> str:
@@ -89,7 +96,7 @@ def _kind(arrays: Mapping[str, np.ndarray]) -> str:
 
 def _by_agent(key: str, array: np.ndarray, agents: int) -> np.ndarray:
     """A copy, in which what was shared is each agent's own."""
-    axes = 2 if "weight_" in key or key == "actions" else 1
+    axes = 2 if "weight_" in key or key in ("actions", "knots") else 1
     return np.array(array if array.ndim > axes else np.broadcast_to(array, (agents, *array.shape)))
 
 
@@ -98,9 +105,10 @@ def _blank(old: Mapping[str, np.ndarray], layout: Layout) -> Arrays:
     if old["kind"] == "table":
         return {"actions": np.zeros((agents, old["actions"].shape[1], slots))}
     shapes = {key: [agents, *_by_agent(key, old[key], 1).shape[1:]] for key in old if _is_weights(key)}
-    shapes["weight_0"][1] += (features - old["inputs"].shape[1]) * max(int(old["steps"]), 1)
-    for key in "low", "high", f"weight_{last}", f"bias_{last}":
-        shapes[key][-1] = slots
+    added = slots - old["outputs"].shape[1]
+    shapes["weight_0"][1] += (features - old["inputs"].shape[1] - _suggestions(old) * added) * max(int(old["steps"]), 1)
+    for key in shapes.keys() & {"low", "high", "knots", f"weight_{last}", f"bias_{last}"}:
+        shapes[key][1 if key == "knots" else -1] += added
     blank = {key: np.zeros(shape, old[key].dtype) for key, shape in shapes.items()}
     return blank | {"centre": np.zeros((agents, features)), "width": np.ones((agents, features))}
 
@@ -109,7 +117,17 @@ def _move_inputs(old: Mapping[str, np.ndarray], row: int, inputs: list[str], sou
     if old["kind"] == "table":
         return
     last, steps, labels = _layers(old) - 1, int(old["steps"]), old["inputs"][row].tolist()
-    for key in source.keys() - {"centre", "width", "low", "high", "weight_0", f"weight_{last}", f"bias_{last}"}:
+    labels = labels[: len(labels) - _suggestions(old) * old["outputs"].shape[1]]
+    for key in source.keys() - {
+        "centre",
+        "width",
+        "low",
+        "high",
+        "knots",
+        "weight_0",
+        f"weight_{last}",
+        f"bias_{last}",
+    }:
         target[key][:] = source[key]
     # The first rows of the first layer take what a graph network made of the observation's first values.
     graph, each, place = (
@@ -139,6 +157,12 @@ def _move_outputs(
     old: Mapping[str, np.ndarray], row: int, layout: Layout, agent: int, source: Arrays, target: Arrays, whole: bool
 ) -> None:
     labels, last = old["outputs"][row].tolist(), _layers(old) - 1
+    for key in source.keys() & {f"weight_{last}", f"bias_{last}"}:
+        # The outputs after the slots score the suggestions. A policy that knew none goes on with its own action.
+        scores = target[key][..., layout.outputs.shape[1] :]
+        scores[:] = (
+            source[key][..., len(labels) :] if _suggestions(old) else (key[0] == "b") * np.arange(scores.shape[-1])
+        )
     for slot, label in enumerate(layout.outputs[agent].tolist()):
         if label and label in labels:
             was, now = old["output_units"][row, labels.index(label)], layout.output_units[agent, slot]
@@ -146,5 +170,7 @@ def _move_outputs(
                 raise InputError(f"{label} learned bids of '{was}', not '{now}'. Keep market.bidding.form.")
             for key in source.keys() & {"low", "high", "actions", f"weight_{last}", f"bias_{last}"}:
                 target[key][..., slot] = source[key][..., labels.index(label)]
+            if "knots" in source:
+                target["knots"][slot] = source["knots"][labels.index(label)]
         elif label and whole:
             raise InputError(f"{layout.agents[agent]} has no policy for {label}. Keep each firm's units and bid form.")

@@ -10,13 +10,15 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from gridbid.games.game import Game, WhatIfGame
+from gridbid.games.game import WhatIfGame
 from gridbid.games.inputs import GRAPH_SIZE
 from gridbid.learning import schedules
 from gridbid.learning.actor_critic.update import ADAM
 from gridbid.learning.loop import Learner, Log
+from gridbid.learning.policies.action_scale import ActionScale
 from gridbid.learning.policies.networks import Network, new_network
-from gridbid.learning.policies.policy import NeuralPolicy, Scaling, in_own_units, in_unit_range
+from gridbid.learning.policies.policy import NeuralPolicy, Scaling
+from gridbid.learning.what_if.choices import better_scores
 from gridbid.learning.what_if.trials import draw_trials, improvement
 
 SOFT_STEPS = 16
@@ -30,6 +32,7 @@ class State(NamedTuple):
     actors: Network
     adam: Any
     scaling: Scaling
+    scale: ActionScale
 
 
 class WhatIf(Learner):
@@ -47,21 +50,24 @@ class WhatIf(Learner):
     batch_size: int = eqx.field(static=True)
     shared: bool = eqx.field(static=True)
     graph: bool = eqx.field(static=True)
+    only_chooses: bool = eqx.field(static=True)  # whether the game's suggestions are all that is tried
     learns: Bool[Array, "agent"] | None = None
 
-    def start(self, game: Game, rng: np.random.Generator) -> State:
+    def start(self, game: Any, rng: np.random.Generator) -> State:
         (agents, slots), features = game.spaces.action_mask.shape, game.spaces.observation_low.shape[1]
-        inputs = features * SOFT_STEPS - self.graph * GRAPH_SIZE * (SOFT_STEPS - 1)
-        actors = new_network(rng, () if self.shared else (agents,), (inputs, *self.hidden, slots), self.graph)
+        inputs = (features - game.suggestions * slots) * SOFT_STEPS - self.graph * GRAPH_SIZE * (SOFT_STEPS - 1)
+        outputs = slots + game.suggestions + (game.suggestions > 0)
+        actors = new_network(rng, () if self.shared else (agents,), (inputs, *self.hidden, outputs), self.graph)
         adam = optax.ScaleByAdamState(np.int32(0), *(jax.tree.map(np.zeros_like, actors) for _ in range(2)))
-        return jax.device_put(State(actors, adam, Scaling.onto_unit_range(game.spaces)))
+        return jax.device_put(State(actors, adam, Scaling.onto_unit_range(game.spaces), ActionScale.of(game).copy()))
 
-    def policy(self, game: Game, state: State) -> NeuralPolicy:
-        low, high = game.spaces.action_low, game.spaces.action_high
-        return NeuralPolicy(state.actors, state.scaling, low, high, steps=SOFT_STEPS, tanh=False)
+    def policy(self, game: Any, state: State) -> NeuralPolicy:
+        return NeuralPolicy(state.actors, state.scaling, state.scale, SOFT_STEPS, False, game.suggestions)
 
     def taking_over(self, state: State, policy: NeuralPolicy, learns: np.ndarray) -> tuple[Self, State]:
-        return dataclasses.replace(self, learns=learns), state._replace(actors=policy.actors, scaling=policy.scaling)
+        return dataclasses.replace(self, learns=learns), state._replace(
+            actors=policy.actors, scaling=policy.scaling, scale=state.scale.keeping(policy.scale, ~learns)
+        )
 
     def parameters(self, state: State) -> int:
         return sum(leaf.size for leaf in jax.tree.leaves(state.actors))
@@ -86,7 +92,7 @@ class WhatIf(Learner):
 
     def free_round(self) -> Self | None:
         now = jax.tree.map(np.asarray, self)
-        if now.episodes + FREE_EPISODES > now.most_episodes:
+        if self.only_chooses or now.episodes + FREE_EPISODES > now.most_episodes:
             return None
         steady = dict.fromkeys(("first_spread", "last_spread"), np.float32(FREE_SPREAD))
         span = {"first_episode": now.episodes, "episodes": now.episodes + FREE_EPISODES}
@@ -104,34 +110,56 @@ class WhatIf(Learner):
 
         output, backward = jax.vjp(outputs, state.actors)
         spread = schedules.geometric(self.first_spread, self.last_spread, progress)
-        direction, payoffs = self.direction(game, states, output, spread, trial_key)
+        direction, payoffs = self.direction(
+            game, self.policy(game, state), states, observations, output, spread, trial_key
+        )
+        if self.learns is not None:
+            direction *= self.learns[:, None]
         (slopes,) = backward(direction.reshape(len(output), -1, *output.shape[1:]).sum(axis=1) / self.batch_size)
         steps, adam = ADAM.update(slopes, state.adam)
         rate = self.rate * jnp.minimum(1, progress / WARM_UP + 0.01) * schedules.cosine(self.final_rate, progress)
         failed = jnp.isnan(payoffs).any() & jnp.isfinite(output).all()
-        return State(optax.tree.add_scale(state.actors, rate, steps), adam, state.scaling), Log.of(
+        return state._replace(actors=optax.tree.add_scale(state.actors, rate, steps), adam=adam), Log.of(
             payoffs[..., 0], failed
         )
 
     def direction(
-        self, game: WhatIfGame, states: Any, output: Array, spread: Array, key: PRNGKeyArray
+        self,
+        game: WhatIfGame,
+        policy: NeuralPolicy,
+        states: Any,
+        seen: Array,
+        output: Array,
+        spread: Array,
+        key: PRNGKeyArray,
     ) -> tuple[Array, Array]:
-        low, high, mask, _, _ = game.spaces
-        action = jnp.broadcast_to(jnp.clip(output, -1, 1), (self.batch_size, *mask.shape))
+        """Which way to move each output, and the payoffs of the trials."""
+        mask, scale = game.spaces.action_mask, policy.scale
+        output, scores = jnp.split(jnp.broadcast_to(output, (self.batch_size, *output.shape[1:])), [mask.shape[1]], -1)
+        action, suggested, stakes = jnp.clip(output, -1, 1), policy.suggested(seen), jax.vmap(game.stakes)(states)
+        everyone = jnp.broadcast_to(jnp.arange(len(mask)), action.shape[:2])
+
+        def as_played(action: Array) -> Array:
+            return policy.chosen(seen, scores, scale.from_unit(action))
 
         def cliffs(played: Array) -> Array:
-            found = jax.vmap(game.cliffs)(states, in_own_units(played, low, high))
-            return in_unit_range(found, low[:, None], high[:, None])
+            return scale.for_several.to_unit(jax.vmap(game.cliffs)(states, as_played(played)))
+
+        if self.only_chooses:
+            payoffs = game.what_if(states, as_played(action), everyone, suggested)
+            unwanted = jnp.pad(payoffs, ((0, 0), (0, 0), (0, 1)), constant_values=-jnp.inf)
+            return jnp.concatenate([0 * action, better_scores(scores, unwanted, stakes)], axis=-1), payoffs
 
         # A far action that gains against one draw of what is hidden shows only hindsight.
         trials = draw_trials(action, mask, spread, key, None if game.hides_payoffs else cliffs)
-        everyone = jnp.broadcast_to(jnp.arange(len(mask)), action.shape[:2])
-        played, tried = (
-            in_own_units(trials.played, low, high),
-            in_own_units(trials.actions, low[:, None], high[:, None]),
-        )
+        played, tried = as_played(trials.played), scale.for_several.from_unit(trials.actions)
+        if game.suggestions:
+            tried = jnp.concatenate([tried, suggested, scale.from_unit(action)[:, :, None]], axis=2)
         payoffs = game.what_if(states, played, everyone, tried)
-        resting = jnp.clip(in_unit_range(jax.vmap(game.resting)(states), low, high), -1, 1)
-        worth = payoffs + game.prospects(states, played, tried)
-        direction = improvement(trials, worth, action, resting, spread, game.hides_payoffs) - WALL * (output - action)
-        return direction * (mask if self.learns is None else mask & self.learns[:, None]), payoffs
+        worth, of_choices = jnp.split(payoffs + game.prospects(states, played, tried), [trials.actions.shape[2]], -1)
+        resting = jnp.clip(scale.to_unit(jax.vmap(game.resting)(states)), -1, 1)
+        direction = improvement(trials, worth, action, resting, stakes, spread, game.hides_payoffs)
+        direction = (direction - WALL * (output - action)) * mask
+        if game.suggestions:
+            direction = jnp.concatenate([direction, better_scores(scores, of_choices, stakes)], axis=-1)
+        return direction, payoffs

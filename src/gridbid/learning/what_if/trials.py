@@ -20,6 +20,7 @@ JITTER = 0.5  # of the rivals, in spreads
 PULL = 10
 GAIN_SCALE = 0.5
 FLAT = 0.01  # a slope below this, in usual payoffs across half the range, counts as none
+LEAST_PAYOFF = 0.1  # of the stakes
 REST = 0.02  # the pull toward the resting action where the payoff is flat
 
 
@@ -68,12 +69,15 @@ def improvement(
     payoffs: Float[Array, "state agent trial"],
     action: Array,
     resting: Array,
+    stakes: Float[Array, "state agent"],
     spread: Array,
     hidden: bool,
 ) -> Float[Array, "state agent slot"]:
     """Which way to move each action. Payoffs count only relative to their usual size, so currency and MW drop out."""
-    usual = jnp.abs(payoffs).mean(axis=(0, 2), keepdims=True)
-    usual = jnp.maximum(usual, usual.mean() / 100) + 1e-100
+    usual = usual_payoff(payoffs, stakes)
+    if hidden:
+        usual = jnp.abs(payoffs).mean(axis=(0, 2), keepdims=True)
+        usual = jnp.maximum(usual, usual.mean() / 100) + 1e-100
     gains = ((payoffs - payoffs[..., : 2 * PAIRS].mean(axis=-1, keepdims=True)) / usual).astype(jnp.float32)
     up, down, far = jnp.split(gains, [PAIRS, 2 * PAIRS], axis=-1)
     scatter = jnp.sqrt(jnp.square(gains[..., : 2 * PAIRS]).mean(axis=-1, keepdims=True))
@@ -88,6 +92,11 @@ def improvement(
     leap = (weight[..., None] * _toward(trials.actions[:, :, 2 * PAIRS :], action[:, :, None], spread)).sum(axis=2)
     settle = FLAT * spread / scale * _toward(resting[..., None], action[..., None], 0.1)[..., 0]
     return climb + PULL * leap + REST * settle
+
+
+def usual_payoff(payoffs: Float[Array, "state agent trial"], stakes: Array) -> Float[Array, "state agent 1"]:
+    """Each state has its own, so that a few rich ones do not drown the rest."""
+    return jnp.maximum(jnp.abs(payoffs.max(axis=-1)), LEAST_PAYOFF * stakes)[..., None] + 1e-100
 
 
 def _toward(target: Array, action: Array, near: Array | float) -> Array:

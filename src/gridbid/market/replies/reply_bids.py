@@ -1,6 +1,6 @@
 """A period as each firm faces it on one node, and the bids that carry out its best reply."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
@@ -44,7 +44,7 @@ class Wishes(NamedTuple):
     replying: Float[Array, "block"]
 
 
-def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_range: bool = False) -> Situation:
+def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_range: Any = False) -> Situation:
     """With `whole_range`, a firm may reply with any price from floor to cap."""
     fleet, blocks, pieces, firms = market.fleet, market.blocks, market.pieces, len(market.slots.mask)
     count, cost, unit = len(bids), piece_costs(market, now), blocks.generator
@@ -62,9 +62,9 @@ def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_
 
     low, high = block_ranges(market)
     lowest, highest = at_zero + low * per_bid, at_zero + capped(market, rules, now, high) * per_bid
-    if whole_range:
-        top = market.price_cap if market.offer_cap is None else jnp.minimum(market.price_cap, market.offer_cap)
-        lowest, highest = jnp.full(count, market.price_floor), jnp.maximum(top, true_price)
+    top = market.price_cap if market.offer_cap is None else jnp.minimum(market.price_cap, market.offer_cap)
+    lowest = jnp.where(whole_range, market.price_floor, lowest)
+    highest = jnp.where(whole_range, jnp.maximum(top, true_price), highest)
     # A unit that is paid its strike whatever the price takes no part in choosing one.
     exposed = (fleet.contract_share == 0) & (fleet.firm < firms)
     counts = exposed[unit] & (blocks.strategic | (cost_slope == 0))
