@@ -30,21 +30,23 @@ def audited_market(seed):
     owners, strategic = np.arange(count), np.arange(count) > 0
     if kind == "portfolios" or rng.random() < 0.2:
         owners = np.r_[0, 1 + np.arange(count - 1) // 3]
-        owners[0] = rng.integers(2)
+        owners[0] = count == 12
     level = rng.uniform(0.3, 0.6) + rng.uniform(0, 0.25) * np.cos(np.arange(PERIODS) * np.pi / 12)
     level = level + rng.normal(0, 0.02, PERIODS)
-    available, wind = np.ones((PERIODS, count)), rng.uniform(0, 1, PERIODS)
+    available = np.ones((PERIODS, count))
+    available[:, 0] = rng.uniform(0.999 if kind == "small firms" else 0, 1, PERIODS)
     if kind == "pivotal firm":
         capacity[1] += size * rng.uniform(0.4, 1)
     elif kind == "small firms":
         capacity[0], cost[0] = size * rng.uniform(50, 500), cost.min() * 0.8
     elif kind == "free units":
-        cost[:3], available[:, :2] = 0, wind[:, None]
+        cost[:3], available[:, 1] = 0, available[:, 0]
     elif kind == "shortage":
         level += 1.03 - level.max()
     load = capacity[0] + level.clip(0.02) * size if kind == "small firms" else level.clip(0.02) * capacity.sum()
-    moving = 1 + rng.uniform(-0.2, 0.2, (PERIODS, 1)) * (rng.random(count) < 0.5) * (rng.random() < 0.3)
-    return kind, owners, strategic, cost * moving, capacity, available, load
+    cost = np.tile(cost, (PERIODS, 1))
+    cost[:, -2:] *= 1 + rng.uniform(0, 0.2) * rng.uniform(-1, 1, (PERIODS, 2))  # as a fuel's price moves
+    return kind, owners, strategic, cost, capacity, available, load
 
 
 def examine(seed):

@@ -18,7 +18,11 @@ SMALL_RISE = 0.05  # of ordinary prices; larger rises are seen by their logarith
 def are_useful(market: Market, rules: Rules) -> bool:
     """Where a network's own output would have to find one price in thousands, or many prices at once."""
     known = market.scenario.public.all() and not rules.hide_load
-    hard = rules.wide_ranges or market.slots.mask.shape[1] > 1
+    slots = market.slots
+    to_the_cap = (slots.high >= slots.widest[..., -1])[
+        slots.mask & ~market.is_store(len(market.blocks.slot))[slots.block]
+    ]
+    hard = rules.wide_ranges or to_the_cap.any() or (len(to_the_cap) > len(slots.mask))
     return bool(market.grid is None and BID_FORMS[rules.form].flat and known and hard)
 
 
@@ -28,9 +32,7 @@ def suggested(view: View) -> Float[Array, "agent feature"]:
     seen = view.forecast
     wished = wishes(market, view.rules, seen._replace(bus_load=seen.bus_load.sum()[None]))
     rise = jnp.arcsinh((wished.price - wished.competitive_price) / (SMALL_RISE * market.price_level))
-    wants_most = (jnp.arange(len(rise)) == jnp.where(wished.gain > 0, wished.price, -jnp.inf).argmax()) & (
-        wished.gain > 0
-    )
+    wants_most = jnp.arange(len(rise)) == wished.leader
     signals = jnp.stack([rise, jnp.full_like(rise, rise.max()), wants_most], axis=1)
     return jnp.concatenate([signals, wished.resting[block] * mask, wished.replying[block] * mask], axis=1)
 

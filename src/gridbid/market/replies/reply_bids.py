@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from gridbid.market.clearing import one_node
 from gridbid.market.conditions import Conditions, add_up
@@ -22,6 +22,7 @@ from gridbid.market.offers.bidding import (
 from gridbid.market.replies.residual_demand import Reply, Sellers, best_replies, price_takers_profit
 
 UNDERCUT = 5e-7  # of the price: it survives the float32 of an exported policy
+ABOVE = 1e-5  # of ordinary prices: by this much an idle unit stays over the price
 WORTH_MOVING = 1e-9  # of the money that changes hands
 
 
@@ -42,6 +43,11 @@ class Wishes(NamedTuple):
     gain: Float[Array, "firm"]
     resting: Float[Array, "block"]  # bids
     replying: Float[Array, "block"]
+
+    @property
+    def leader(self) -> Int[Array, ""]:
+        """The firm that wants the highest price, or -1 if all are content."""
+        return jnp.where((self.gain > 0).any(), jnp.where(self.gain > 0, self.price, -jnp.inf).argmax(), -1)
 
 
 def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_range: Any = False) -> Situation:
@@ -101,8 +107,26 @@ def reply_bids(
     return jnp.where(movable, jnp.clip(bids, *block_ranges(market)), resting)
 
 
+def _with_entry_bids(market: Market, rules: Rules, now: Conditions, at_cost: Array) -> Float[Array, "block"]:
+    """Where cost rises with output, an idle unit can undercut its full-load cost, since it would sell only a part.
+
+    It offers its average cost at what the marginal unit sells, which is what it would sell in that one's place.
+    """
+    offers, count = make_offers(market, rules, now, at_cost, market.blocks.strategic), len(at_cost)
+    auction = Auction(offers, now.bus_load, market.price_cap, market.price_floor)
+    cleared, cost = one_node.clear(auction, sloped=rules.sloped_offers), piece_costs(market, now)
+    sold, size = (cleared.accepted - offers.low)[:count], (offers.high - offers.low)[:count]
+    last_sold = jnp.where(offers.price[:count] >= offers.price[:count].max(where=sold > 0, initial=-jnp.inf), sold, 0)
+    entry = cost.first + cost.slope * (offers.low[:count] + jnp.minimum(last_sold.sum(), size) / 2)
+    at_zero, per_bid = price_line(market, rules, cost)
+    lowered = (jnp.maximum(entry, cleared.price[0] + ABOVE * market.price_level) - at_zero) / per_bid
+    return jnp.where((sold <= 0) & (per_bid > 0), jnp.clip(lowered, block_ranges(market)[0], at_cost), at_cost)
+
+
 def wishes(market: Market, rules: Rules, now: Conditions) -> Wishes:
     resting = jnp.clip(break_even_bids(market, rules, now), *block_ranges(market))
+    if rules.sloped and len(market.pieces.block) == len(market.fleet.firm):
+        resting = _with_entry_bids(market, rules, now, resting)
     faced = situation(market, rules, now, resting)
     price = one_node.clear(faced.auction, sloped=rules.sloped_offers).price[0]
     reply, before = best_replies(faced.auction, faced.sellers, sloped=rules.sloped_offers)
