@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Table
 
 from gridbid.equilibrium.seeds.summary import limits_met
-from gridbid.reports.comparison.tables import differences_table, means_table
+from gridbid.reports.comparison.tables import differences_table, ends_table, means_table
 from gridbid.reports.market.transfer_findings import transfer_lines
-from gridbid.reports.wording import collusion_lines, counted, gap_text, number
+from gridbid.reports.market.verdict_lines import Line, doubling_lines, gap_verdict, price_range_lines, range_lines
+from gridbid.reports.wording import collusion_lines, counted, gap_text, number, percent
 
 MOST_ROWS = 40
 DRAWS = {
@@ -42,11 +43,17 @@ def _print_limits(outcomes: Sequence[dict[str, Any]]) -> None:
         say(f"{text[0].upper()}{text[1:]}")
 
 
+def _print_lines(lines: Iterable[Line]) -> None:
+    for line in lines:
+        say(" ".join(line))
+
+
 def print_outcome(outcome: dict[str, Any]) -> None:
+    _print_lines(range_lines([outcome]))
     print_table(
         ["Generator", "Bid", "MW"], ((name, outcome["bids"].get(name), mw) for name, mw in outcome["dispatch"].items())
     )
-    gains = outcome.get("gains")
+    gains = outcome.get("gains", {}) | dict.fromkeys(outcome.get("pinned", ()), "no choice")
     print_table(
         ["Firm", "Profit per hour", *(["Could gain"] if gains else [])],
         ((firm, profit, *([gains.get(firm)] if gains else [])) for firm, profit in outcome["profits"].items()),
@@ -54,13 +61,15 @@ def print_outcome(outcome: dict[str, Any]) -> None:
     if len(outcome["bus_prices"]) > 1:
         print_table(["Bus", "Price"], outcome["bus_prices"].items())
         say(f"Congestion rent {number(outcome['congestion_rent'])} per hour.")
+    periods = counted(outcome["periods"], "period")
     price, competitive = number(outcome["price"]), number(outcome["competitive_price"])
-    say(f"Price {price} per MWh over {counted(outcome['periods'], 'period')} (competitive: {competitive}).")
+    say(f"Price {price} per MWh, weighted by load over {periods} (competitive: {competitive}).")
     _print_limits([outcome])
     if outcome.get("draws"):
         say(DRAWS[outcome["draws"]])
     if "nash_gap" in outcome:
-        say(f"Nash gap {gap_text(outcome)}: {'an' if outcome['equilibrium'] else 'not an'} equilibrium.")
+        say(f"Nash gap {gap_text(outcome)}: {gap_verdict(outcome)}.")
+        _print_lines(doubling_lines([outcome]))
 
 
 def print_fleet(fleet: dict[str, Any]) -> None:
@@ -89,6 +98,7 @@ def print_fleet(fleet: dict[str, Any]) -> None:
 
 def print_solution(solution: dict[str, Any]) -> None:
     print_outcome(solution)
+    _print_lines(price_range_lines(solution))
     if solution["mixed"]:
         say(f"In {solution['mixed_share']:.0%} of periods the firms mix, and the bids are means.")
     kind = "equilibrium" if solution["equilibrium"] else "nearest found"
@@ -116,30 +126,26 @@ def print_run(summary: dict[str, Any]) -> None:
         print_table([key.replace("_", " ").capitalize() for key in keys], rows)
         return
 
-    def percent(outcome: dict[str, Any]) -> str:
-        share = outcome["nash_gap_percent"]
-        return f"{number(outcome['nash_gap'])}/h" if share is None else f"{number(share, 3)}%"
-
+    _print_lines(range_lines(seeds))
     print_table(
-        ["Seed", "Price", "Competitive", "Nash gap", "Truthful", "Untrained", "Verdict"],
+        ["Seed", "Price", "Competitive", "Nash gap", "Of profit", "Truthful gap", "Verdict"],
         (
             (
                 str(seed["seed"]),
                 seed["price"],
                 seed["competitive_price"],
-                *map(percent, (seed, seed["truthful"], seed["untrained"])),
-                seed["verdict"].replace("_", " "),
+                number(seed["nash_gap"], 3),
+                "-" if seed["nash_gap_percent"] is None else percent(seed["nash_gap_percent"] / 100),
+                number(seed["truthful"]["nash_gap"], 3),
+                gap_verdict(seed) if seed["equilibrium"] else seed["verdict"].replace("_", " "),
             )
             for seed in seeds
         ),
     )
-    kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}[
-        seeds[0]["nash_gap_kind"]
-    ]
-    say(f"Gaps are in percent of profit, or per hour where there is none, and {kind}.")
+    kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}
+    say(f"Prices are per MWh, weighted by load. Gaps are money per hour, and {kind[seeds[0]['nash_gap_kind']]}.")
     _print_limits(seeds)
-    for line in transfer_lines(seeds):
-        say(" ".join(line))
+    _print_lines([*price_range_lines(summary), *doubling_lines(seeds), *transfer_lines(seeds)])
     if len(summary["equilibria"]) > 1:
         say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
     for seed in [seed for seed in seeds if seed["advice"]][:4]:
@@ -149,8 +155,13 @@ def print_run(summary: dict[str, Any]) -> None:
 def print_comparison(summary: dict[str, Any]) -> None:
     measures = [key for key in summary["measures"] if key in ("price", "profit", "success_rate", "mean_return")]
     print_table(*means_table(summary, measures))
-    say(f"Less the baseline ({summary['baseline']}), seed by seed, with 95% intervals:")
+    one_seed = all(len(variant.get("seeds", ())) < 2 for variant in summary["variants"])
+    tested = "untested with one seed" if one_seed else "with 95% intervals"
+    say(f"Less the baseline ({summary['baseline']}), seed by seed, {tested}:")
     print_table(*differences_table(summary, measures))
+    if ends := ends_table(summary):
+        say("Worked out without learning, and in brackets less the baseline's. All prices are weighted by load.")
+        print_table(*ends)
     for caution in summary["cautions"]:
         say(caution)
 

@@ -19,6 +19,11 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.{min(max(decimals, 0), 5)}f}"
 
 
+def signed(change: float, beside: float) -> str:
+    """A change, which is 0 if it would not show in the figure that it is `beside`."""
+    return "0" if abs(change) < 5e-5 * abs(beside) else "+" * (change > 0) + number(change, 3)
+
+
 def gap_text(outcome: dict[str, Any]) -> str:
     error = f" ± {number(outcome['nash_gap_error'], 2)}" if outcome["nash_gap_error"] else ""
     share = "" if outcome["nash_gap_percent"] is None else f"{number(outcome['nash_gap_percent'], 3)}% of profit; "

@@ -7,6 +7,8 @@ from gridbid.equilibrium.seeds.statistics import excludes_zero, interval, paired
 from gridbid.equilibrium.seeds.summary import Outcome, distinct, limits_met
 
 FEWEST_SEEDS = 5
+ENDS = ("price_low", "price_high")
+SAME_PRICE = 0.002  # of the price
 MEASURES = {
     "price": "Price",
     "competitive_price": "Competitive price",
@@ -35,11 +37,26 @@ def compare(variants: Sequence[dict[str, Any]]) -> dict[str, Any]:
             entry |= {key: interval(values[key]) for key in measures}
             if variant is not trained[0]:
                 entry["difference"] = {key: paired_difference(values[key], base[key]) for key in measures}
+                entry |= _between_ends(variant, trained[0], entry["difference"].get("price", {}).get("mean"))
             if "equilibrium" in variant["seeds"][0]:
                 entry["equilibrium_seeds"] = sum(seed["equilibrium"] for seed in variant["seeds"])
         compared.append(entry)
     baseline = trained[0]["name"] if trained else None
     return {"measures": measures, "baseline": baseline, "cautions": _cautions(compared, measures), "variants": compared}
+
+
+def _between_ends(variant: dict[str, Any], baseline: dict[str, Any], learned: float | None) -> dict[str, Any]:
+    """Lowest equilibrium beside lowest and highest beside highest; and whether the seeds' choice among equilibria,
+    with no effect of the variant at all, could have made the learned difference.
+    """
+    low, high, base_low, base_high = ends = [one.get(end) for one in (variant, baseline) for end in ENDS]
+    if low is None or high is None or base_low is None or base_high is None or learned is None:
+        return {}
+    slack, width = SAME_PRICE * max(abs(end or 0) for end in ends), max(high - low, base_high - base_low)
+    return {
+        "difference_of_ends": dict(zip(ENDS, (low - base_low, high - base_high), strict=True)),
+        "within_equilibrium_range": width > slack and slack < abs(learned) <= width + slack,
+    }
 
 
 def _values(variant: dict[str, Any], key: str, baseline: dict[str, Any]) -> list[Any]:
@@ -61,6 +78,11 @@ def _cautions(variants: Sequence[dict[str, Any]], measures: Sequence[str]) -> li
         if "error" in variant:
             found.append(f"{name} failed: {variant['error']}")
             continue
+        if variant.get("within_equilibrium_range"):
+            found.append(
+                f"{name}: its learned price difference lies within the range of equilibria, so it may show only "
+                "which equilibrium the seeds reached. Read the lowest and highest prices."
+            )
         found += [f"{name}: {text}" for text in _unsettled(variant["seeds"]) + limits_met(variant["seeds"])]
         change = variant.get("difference", {}).get(measures[0])
         if change and change["low"] is not None and change["high"] > change["low"] and not excludes_zero(change):
@@ -70,6 +92,10 @@ def _cautions(variants: Sequence[dict[str, Any]], measures: Sequence[str]) -> li
 
 def _unsettled(seeds: Sequence[Outcome]) -> list[str]:
     verdicts, found = [seed.get("verdict") for seed in seeds], []
+    if any(seed.get("range_binds") for seed in seeds):
+        found.append(
+            "the bid range decides its result: a firm would gain by an offer that the range or form rules out."
+        )
     for verdict, what in ("cycling", "cycle, and count by their average"), ("not_converged", "did not converge"):
         if verdict in verdicts:
             found.append(f"no equilibrium in {verdicts.count(verdict)} of {len(seeds)} seeds, which {what}.")

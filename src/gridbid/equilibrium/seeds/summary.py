@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 Outcome = dict[str, Any]
-MATERIAL_BOUND_SHARE = 0.02
 SAME_PRICE = 0.01  # share of the price
 SAME_PROFITS = 0.05  # share of the total profit that would have to change hands
 
@@ -34,25 +33,12 @@ def distinct(outcomes: Sequence[Outcome]) -> list[list[int]]:
 
 def limits_met(outcomes: Sequence[Outcome]) -> list[str]:
     """Where something other than competition sets the price."""
-    bound, unserved, curtailed = (
-        max(o.get(key, 0) for o in outcomes) for key in ("bid_bound_share", "unserved", "curtailed")
-    )
-    lenient = any(
-        o["unserved"] > 1e-6 and o["equilibrium"] and _passes_untrained(o)
-        for o in outcomes
-        if "untrained" in o and "gains" in o
-    )
+    unserved, curtailed = (max(outcome.get(key, 0) for outcome in outcomes) for key in ("unserved", "curtailed"))
     found = {
-        f"in {bound:.0%} of periods the bid range, not the market, sets the price.": bound > MATERIAL_BOUND_SHARE,
         f"on average {unserved:,.3g} MW of load is shed, at the price cap.": unserved > 1e-6,
-        "profit at the cap so widens the tolerance that untrained bids pass too; read the gap per hour.": lenient,
         f"on average {curtailed:,.3g} MW of must-run output is curtailed, at the price floor.": curtailed > 1e-6,
     }
     return [text for text, applies in found.items() if applies]
-
-
-def _passes_untrained(outcome: Outcome) -> bool:
-    return all(gain <= outcome["tolerances"][firm] for firm, gain in outcome["untrained"]["gains"].items())
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:

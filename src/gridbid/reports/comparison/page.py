@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from gridbid.equilibrium.seeds.comparison import MEASURES
+from gridbid.equilibrium.seeds.comparison import ENDS, MEASURES
 from gridbid.equilibrium.seeds.statistics import excludes_zero
-from gridbid.reports.comparison.tables import differences_table, means_table, trained
+from gridbid.reports.comparison.tables import differences_table, ends_table, means_table, trained
 from gridbid.reports.figures.bands import band
 from gridbid.reports.figures.lettering import shortened
 from gridbid.reports.figures.sheet import Sheet
 from gridbid.reports.figures.style import BLUE, COLOURS, FAINT, GREY, paper_style
 from gridbid.reports.page import Finding, Page, Plate, Section, Table
-from gridbid.reports.wording import counted, interval_text, number
+from gridbid.reports.wording import counted, interval_text, listed, number, signed
 from gridbid.runs.folder.results import Comparison, Run
 
 MOST_FINDINGS = 8
 MOST_DRAWN = 40
 COLUMNS = 3  # measures in one table of the page
+ENDS_CAPTION = "Equilibrium prices worked out without learning, and in brackets each less the baseline's."
 MONITORED = {
     "lerner_index": "Lerner index",
     "hhi": "HHI",
@@ -43,9 +44,10 @@ def comparison_page(comparison: Comparison) -> Page:
             _training_plate(comparison, variants, measures[0]),
         )
     means = [Table("Means over seeds, with 95% intervals.", *means_table(summary, part)) for part in parts]
+    ends = ends_table(summary)
     caption = f"Each variant less the baseline ({summary['baseline']}), seed by seed, with 95% intervals."
     sections = [
-        Section("Outcomes", [plates[0], *means, _monitor_table(variants)]),
+        Section("Outcomes", [plates[0], *means, ends and Table(ENDS_CAPTION, *ends), _monitor_table(variants)]),
         Section(
             "Paired differences", [Table(caption, *differences_table(summary, part)) for part in parts if variants[1:]]
         ),
@@ -64,7 +66,7 @@ def comparison_page(comparison: Comparison) -> Page:
     ]
     seeds = counted(len(variants[0]["seeds"]), "seed")
     subtitle = f"{counted(len(summary['variants']), 'variant')}, each retrained on the same {seeds} and draws."
-    footer = "Money is per hour and prices are per MWh. The tables are also in tables/, as CSV, Markdown and LaTeX."
+    footer = "Money is per hour and prices are per MWh, weighted by load. tables/ has CSV, Markdown and LaTeX."
     return Page(summary["study"], subtitle, [*_findings(variants, measures[0]), *cautions], sections, footer)
 
 
@@ -73,18 +75,25 @@ def _findings(variants: Sequence[dict[str, Any]], key: str) -> list[Finding]:
     findings = [Finding(f"The baseline, {first['name']}, has a {word} of {interval_text(first[key])}.")]
     for variant in variants[1 : 1 + MOST_FINDINGS]:
         change = variant["difference"][key]
-        if change["mean"] is not None:
-            verb = (
-                "makes no clear change to"
-                if not excludes_zero(change)
-                else "raises"
-                if change["mean"] > 0
-                else "lowers"
-            )
-            share = f", or {100 * change['mean'] / abs(first[key]['mean']):+.1f}%" if first[key]["mean"] else ""
-            findings.append(
-                Finding(f"{variant['name']} {verb} the {word}:", f"{interval_text(change, signed=True)}{share}.")
-            )
+        if change["mean"] is None:
+            continue
+        share = f", or {100 * change['mean'] / abs(first[key]['mean']):+.1f}%" if first[key]["mean"] else ""
+        detail, verb = f"{interval_text(change, signed=True)}{share}.", "raises" if change["mean"] > 0 else "lowers"
+        if ends := variant.get("difference_of_ends"):
+            low, high = (signed(ends[end], variant[end]) for end in ENDS)
+            detail += f" The lowest equilibrium price changes by {low}, and the highest by {high}."
+        if variant.get("within_equilibrium_range"):
+            headline = f"{variant['name']} differs in price by no more than the market's own equilibria do:"
+        elif change["low"] is None:
+            headline = f"{variant['name']} differs in {word}, untested with one seed:"
+        else:
+            headline = f"{variant['name']} {verb if excludes_zero(change) else 'makes no clear change to'} the {word}:"
+        findings.append(Finding(headline, detail))
+    if bound := [variant["name"] for variant in variants if any(seed.get("range_binds") for seed in variant["seeds"])]:
+        detail = (
+            "A firm would gain by an offer between the price floor and cap that the range or form of bids rules out."
+        )
+        findings.insert(0, Finding(f"The bid range decides the result of {listed(bound)}.", detail, caution=True))
     return findings
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gridbid.equilibrium.seeds.comparison import MEASURES
+from gridbid.equilibrium.seeds.comparison import ENDS, MEASURES
 from gridbid.reports.comparison.table_files import to_csv, to_latex, to_markdown
-from gridbid.reports.wording import interval_text
+from gridbid.reports.wording import interval_text, number, signed
 from gridbid.runs.folder.files import replace
 from gridbid.runs.folder.results import Comparison
 
@@ -36,6 +36,19 @@ def differences_table(summary: dict[str, Any], measures: Sequence[str]) -> Rows:
         for variant in trained(summary)[1:]
     ]
     return ["Variant", *(MEASURES[key] for key in measures)], rows
+
+
+def ends_table(summary: dict[str, Any]) -> Rows | None:
+    """Each variant's lowest and highest equilibrium price, where they were solved."""
+
+    def cell(variant: dict[str, Any], end: str) -> str:
+        change = variant.get("difference_of_ends", {}).get(end)
+        return number(variant.get(end)) + ("" if change is None else f" ({signed(change, variant[end])})")
+
+    if all(variant.get(ENDS[0]) is None for variant in trained(summary)):
+        return None
+    rows = [[variant["name"], *(cell(variant, end) for end in ENDS)] for variant in trained(summary)]
+    return ["Variant", "Lowest equilibrium price", "Highest equilibrium price"], rows
 
 
 def write_tables(comparison: Comparison) -> None:

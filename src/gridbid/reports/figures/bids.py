@@ -1,11 +1,12 @@
 """The learned bids against what they answer to: the load, or the bidder's own cost."""
 
 import numpy as np
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import CenteredNorm, SymLogNorm
 
 from gridbid.reports.figures.bands import spread
 from gridbid.reports.figures.lettering import shortened
 from gridbid.reports.figures.load_levels import LOAD_LABELS, by_level
+from gridbid.reports.figures.scales import FAR, spare_extremes
 from gridbid.reports.figures.sheet import Sheet
 from gridbid.reports.figures.style import BENCHMARK, COLOURS, FAINT, dashed
 from gridbid.reports.figures.training import key_names
@@ -50,6 +51,7 @@ def _dots(view: MarketView, load: str | None) -> Sheet:
                 panel.plot(*by_level(across[:, column], truths[:, column]), **dashed(colour))
         if one_truth:
             panel.plot([across.min(), across.max()], [truths.min(), truths.max()], zorder=4, **BENCHMARK)
+        spare_extremes(panel, "y", view.ordinary_bid)
     key_names(sheet, colours, len(view.bidders) - len(colours))
     sheet.key("True-cost bid", **BENCHMARK)
     sheet.titles([group.typical_label for group in view.shown])
@@ -69,7 +71,9 @@ def _heat_map(view: MarketView, load: str) -> Sheet:
         periods = view.periods(group)
         bids, truths = (periods[[f"{key}.{name}" for name in names]].to_numpy() for key in ("bid", "true_bid"))
         maps.append(by_level(periods[load].to_numpy(), bids - truths))
-    scale = CenteredNorm(halfrange=max(np.abs(excess).max() for _, excess in maps) or 1)
+    most = max(np.abs(excess).max() for _, excess in maps) or 1
+    far = most > FAR * view.ordinary_bid > 0
+    scale = SymLogNorm(view.ordinary_bid / 2, vmin=-most, vmax=most) if far else CenteredNorm(halfrange=most)
     for panel, (levels, excess) in zip(sheet.panels, maps, strict=True):
         rows = np.arange(1, len(names) + 1)
         cells = panel.pcolormesh(levels, rows, excess.T, cmap="RdBu_r", norm=scale, shading="nearest", rasterized=True)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gridbid.reports.figures.bands import spread
+from gridbid.reports.figures.scales import spare_extremes
 from gridbid.reports.figures.sheet import Sheet
 from gridbid.reports.figures.style import BENCHMARK, COLOURS, PRICE_LABEL
 from gridbid.reports.market.view import ROUNDING, MarketView
@@ -48,6 +49,7 @@ def load_levels_plate(view: MarketView) -> Plate | None:
             panel.plot(*by_level(load, values), color=colour, marker="o", markersize=2.5)
         sheet.key(group.typical_label, color=colour, marker="o", markersize=2.5)
     prices.plot(*by_level(load, periods["competitive_price"].to_numpy(float)), **BENCHMARK)
+    spare_extremes(prices, "y", view.ordinary_price)
     gaps.update_datalim([(load.mean(), 0)])
     sheet.key("Competitive", **BENCHMARK)
     sheet.label(LOAD_LABELS[view.load_column], PRICE_LABEL)
@@ -73,6 +75,7 @@ def price_duration_plate(view: MarketView) -> Plate | None:
             sheet.panels[0].plot(shares, [*prices[rows], prices[-1]], drawstyle="steps-post", **look)
             sheet.key(label, **look)
     tables = [view.periods(group) for group in view.shown]
+    spare_extremes(sheet.panels[0], "y", view.ordinary_price)
     if any(_rare_shortages(table).any() for table in tables):
         usual = pd.concat(table.loc[~_rare_shortages(table), ["price", "competitive_price"]] for table in tables)
         low, high = usual.min().min(), usual.max().max()

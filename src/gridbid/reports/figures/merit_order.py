@@ -8,6 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patches import Patch
 
 from gridbid.reports.figures.lettering import inches, shortened
+from gridbid.reports.figures.scales import spare_extremes
 from gridbid.reports.figures.sheet import WIDTH, Sheet
 from gridbid.reports.figures.style import BENCHMARK, BLUE, GREEN, INK, PRICE_LABEL, RED
 from gridbid.reports.market.view import MarketView, is_short
@@ -45,6 +46,7 @@ def merit_order_plate(view: MarketView) -> Plate:
             panel.axhline(peak["price"], zorder=4, **BENCHMARK)
         if flat:
             _draw_blocks(panel, sellers, WIDTH / sheet.columns - 0.9)
+        spare_extremes(panel, "y", view.ordinary_price)
         _draw_demand(panel, peak)
     sheet.key("Offers", Patch(facecolor=BLOCK, edgecolor=BLUE) if flat else None, color=BLUE)
     sheet.key("True marginal cost", **COST)

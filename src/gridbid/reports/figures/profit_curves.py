@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gridbid.reports.figures.scales import spare_extremes
 from gridbid.reports.figures.sheet import Sheet
 from gridbid.reports.figures.style import BLUE, PROFIT_LABEL, RED
 from gridbid.reports.market.view import MarketView, is_short
@@ -26,6 +27,7 @@ def profit_curves_plate(view: MarketView) -> Plate | None:
     for panel, curve in zip(sheet.panels, curves, strict=True):
         panel.plot(*zip(*sorted(zip(curve["bids"], curve["profits"], strict=True)), strict=True), color=BLUE)
         panel.plot(curve["learned_bid"], curve["learned_profit"], clip_on=False, **LEARNED)
+        spare_extremes(panel, "x", view.ordinary_bid)
     sheet.titles([": ".join(dict.fromkeys([curve["firm"], curve["generator"]])) for curve in curves])
     sheet.key("Profit at each bid", color=BLUE)
     sheet.key(f"Learned bid ({group.typical_label.lower()})", **LEARNED)

@@ -1,6 +1,5 @@
 """What a reader must know before quoting a market run."""
 
-from gridbid.equilibrium.seeds.summary import MATERIAL_BOUND_SHARE
 from gridbid.reports.market.view import ROUNDING, MarketView
 from gridbid.reports.page import Finding
 from gridbid.reports.wording import listed, number, percent, seeds_text
@@ -27,19 +26,12 @@ def cautions(view: MarketView) -> list[Finding]:
             "This bid form multiplies a cost that is 0, so any market power of theirs goes unseen. "
             "Use market.bidding.form price or intercept.",
         ))  # fmt: skip
-    share, seeds = worst("bid_bound_share", MATERIAL_BOUND_SHARE)
-    if share:
-        found.append((
-            f"In {up_to}{percent(share)} of periods the bid range, not the market, sets the price.",
-            f"There the price-setting bid is at the edge of its range ({seeds}). "
-            "Change market.bidding.range, or the generators' bid_range, to see how much depends on it.",
-        ))  # fmt: skip
     power, seeds = worst("unserved", ROUNDING)
     if power:
         found.append((
             f"On average {up_to}{number(power, 3)} MW of load is not served.",
             f"Where load is shed ({seeds}), the price is the cap of {number(view.market['price_cap'])}. "
-            "Profit made there widens the tolerance and shrinks the gap in percent, so read the gap per hour too.",
+            "Profit made there shrinks the gap in percent, so read the gap per hour too.",
         ))  # fmt: skip
     power, seeds = worst("curtailed", ROUNDING)
     if power:
@@ -47,6 +39,12 @@ def cautions(view: MarketView) -> list[Finding]:
             f"On average {up_to}{number(power, 3)} MW of must-run output is curtailed.",
             f"Where it is ({seeds}), the price is the floor.",
         ))  # fmt: skip
+    if any("tolerance_used" not in outcome for outcome in view.outcomes):
+        found.append((
+            "An earlier release judged this run, by a looser tolerance and only within the bid range.",
+            "`gridbid evaluate` judges its policies by today's rule.",
+        ))  # fmt: skip
+    found += [("A setting has no effect.", notice) for notice in view.market.get("notices", ())]
     if view.run.summary["algorithm"] == "what_if" and "evaluates" not in view.market:
         found.append((
             "What-if learning gives the agents more than a real bidder knows.",

@@ -1,5 +1,6 @@
 """What a market run found, in plain words."""
 
+from gridbid.reports.market.verdict_lines import doubling_lines, price_range_lines, range_lines
 from gridbid.reports.market.view import Group, MarketView, Outcome, mean_of
 from gridbid.reports.page import Finding
 from gridbid.reports.wording import GAP_KINDS, counted, gap_text, listed, number, percent, seeds_text, span
@@ -10,7 +11,15 @@ OFTEN = 0.05  # of the periods
 
 
 def lead_findings(view: MarketView) -> list[Finding]:
-    found = [_price(view), _equilibrium(view), *(_market_power(view, group) for group in view.shown), _placing(view)]
+    found = [
+        *(Finding(*line, caution=True) for line in range_lines(view.outcomes)),
+        _price(view),
+        *(Finding(*line) for line in price_range_lines(view.run.summary)),
+        _equilibrium(view),
+        *(Finding(*line, caution=True) for line in doubling_lines(view.outcomes)),
+        *(_market_power(view, group) for group in view.shown),
+        _placing(view),
+    ]
     return [finding for finding in found if finding]
 
 
@@ -47,7 +56,7 @@ def _price(view: MarketView) -> Finding:
         headline = f"The seeds reached {len(equilibria)} different equilibria, priced at {prices} per MWh."
     else:
         headline = "No seed reached an equilibrium, so these prices are not a prediction."
-    details.append("The competitive price is what buyers would pay if every unit offered its marginal cost.")
+    details.append("Prices are weighted by load. The competitive one is paid if every unit offers its marginal cost.")
     return Finding(headline, " ".join(details), caution=not equilibria)
 
 
@@ -55,6 +64,8 @@ def _equilibrium(view: MarketView) -> Finding:
     outcomes, settled = view.outcomes, sum(len(group.outcomes) for group in view.equilibria)
     headline = f"{settled} of {counted(len(outcomes), 'seed')} reached an equilibrium."
     worst = max(outcomes, key=lambda outcome: outcome["nash_gap"])
+    if settled and worst["nash_gap_kind"] == "lower_bound":
+        headline = f"In {settled} of {counted(len(outcomes), 'seed')}, no better reply was found."
     truthful, untrained = (number(worst[key]["nash_gap"]) for key in ("truthful", "untrained"))
     in_seed = f" in the worst seed ({worst['seed']})" * (len(outcomes) > 1)
     detail = (
@@ -66,6 +77,7 @@ def _equilibrium(view: MarketView) -> Finding:
         detail += f" The firm farthest from its best bid is {worst['worst_firm']}, most of all at {worst_time(worst)}."
     if worst["nash_gap_kind"] == "lower_bound":
         detail += f" The gap is {GAP_KINDS['lower_bound']} because the search may have missed a better bid."
+        detail += " Where none was found that passes the tolerance, a seed counts as an equilibrium." * bool(settled)
     if names := dict.fromkeys(found["name"] for outcome in outcomes for found in outcome["diagnoses"]):
         detail += f" Diagnosed: {listed(name.replace('_', ' ') for name in names)}."
     detail += " The causes, and what to try, are below." * (settled < len(outcomes))

@@ -60,7 +60,8 @@ def _subtitle(view: MarketView) -> str:
 def _equilibrium(view: MarketView) -> list[Block]:
     refused = (view.run.summary.get("benchmarks") or {}).get("refused")
     return [
-        "A seed is in equilibrium if no firm can gain more than its tolerance by changing its own bids.",
+        "A seed is in equilibrium if no firm can gain more than its tolerance by changing its own bids. "
+        "Each firm's gain is set against its own size in each period, and those shares are averaged.",
         tables.seeds_table(view),
         tables.causes_table(view),
         benchmarks_plate(view),

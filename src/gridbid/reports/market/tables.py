@@ -51,13 +51,18 @@ def causes_table(view: MarketView) -> Table:
 
 
 def firms_table(view: MarketView, group: Group) -> Table:
-    profits, competitive, gains, allowed = map(group.means, ("profits", "competitive_profits", "gains", "tolerances"))
-    extra = group.extra_profits
+    profits, competitive, gains = map(group.means, ("profits", "competitive_profits", "gains"))
+    used = group.means("tolerance_used") if all("tolerance_used" in outcome for outcome in group.alike) else {}
+    extra, pinned = group.extra_profits, group.typical.get("pinned", ())
     rows = [
-        [firm, *map(number, (profits[firm], competitive[firm], extra[firm], gains.get(firm), allowed.get(firm)))]
+        [
+            firm,
+            *map(number, (profits[firm], competitive[firm], extra[firm])),
+            *(("no choice", "-") if firm in pinned else (number(gains.get(firm)), percent(used.get(firm)))),
+        ]
         for firm in sorted(profits, key=lambda firm: -extra[firm])
     ]
-    headers = ["Firm", "Profit", "Competitive profit", "Excess", "Could still gain", "Tolerance"]
+    headers = ["Firm", "Profit", "Competitive profit", "Excess", "Could still gain", "Of its tolerance"]
     return Table(f"Firms, per hour. {group.label}, {seeds_text(group.alike)}.", headers, rows)
 
 

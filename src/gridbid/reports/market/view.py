@@ -127,6 +127,15 @@ class MarketView:
         return BID_LABELS.get(self.market["form"], "Bid")
 
     @cached_property
+    def ordinary_price(self) -> float:
+        return float(np.nan_to_num(self.periods(self.groups[0])["competitive_price"].abs().median()))
+
+    @cached_property
+    def ordinary_bid(self) -> float:
+        truthful = self.periods(self.groups[0])[[f"true_bid.{name}" for name in self.bidders]]
+        return float(truthful.abs().to_numpy().mean())
+
+    @cached_property
     def firm_colours(self) -> dict[str, str]:
         return _coloured(self.market["firms"], self.groups[0].means("profits"))
 

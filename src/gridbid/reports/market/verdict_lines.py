@@ -1,0 +1,66 @@
+"""What qualifies a verdict, as headlines with their details, for the terminal and the report alike.
+
+A run from an earlier release lacks some of these figures.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gridbid.reports.wording import counted, listed, number, percent, seeds_text
+
+Line = tuple[str, str]
+Outcomes = Sequence[dict[str, Any]]
+
+
+def range_lines(outcomes: Outcomes) -> list[Line]:
+    """These come before all else, since every other figure then depends on a choice of the study's author."""
+    lines, bound = [], [outcome for outcome in outcomes if outcome.get("range_binds")]
+    if bound:
+        worst = max(bound, key=lambda outcome: sum(outcome["gains_outside_range"].values()))
+        gains = sorted(worst["gains_outside_range"].items(), key=lambda entry: -entry[1])
+        amounts = listed((f"{firm} would gain {number(gain)} an hour" for firm, gain in gains), 2)
+        lines.append((
+            "The bid range decides this result" + f" in {seeds_text(bound)}" * (len(bound) < len(outcomes)) + ".",
+            f"With offers between the price floor and cap that the form or range of bids rules out, {amounts}. "
+            f"The range binds in {percent(worst['bid_bound_share'])} of periods. "
+            "Unless the real market has this limit, leave out market.bidding and any bid_range.",
+        ))  # fmt: skip
+    if pinned := outcomes[0].get("pinned"):
+        lines.append((
+            f"{listed(pinned)} {'has' if len(pinned) == 1 else 'have'} no choice of offer.",
+            "The range or form of bids fixes it, so a gain of 0 there is no sign of a best reply.",
+        ))  # fmt: skip
+    return lines
+
+
+def doubling_lines(outcomes: Outcomes) -> list[Line]:
+    worst = max(outcomes, key=lambda outcome: outcome.get("doubling_periods", 0))
+    if not (count := worst.get("doubling_periods")):
+        return []
+    told = dict.fromkeys(
+        f"{one['time'] or 'period ' + str(one['period'])} ({one['firm']}, from {number(one['price'])} to "
+        f"{number(one['price_after'])})"
+        for one in worst["doublings"]
+    )
+    where = f" of {seeds_text([worst])}" if len(outcomes) > 1 else ""
+    return [(
+        f"In {counted(count, 'period')}{where}, one firm's best reply would at least double the price.",
+        f"The largest gains are in {listed(list(told)[:3])}.",
+    )]  # fmt: skip
+
+
+def price_range_lines(summary: dict[str, Any]) -> list[Line]:
+    low, high = (number(summary.get(end)) for end in ("price_low", "price_high"))
+    if low == high:
+        return []
+    return [(
+        f"The market has equilibria priced from {low} to {high} per MWh.",
+        "Which of them the firms reach is a matter of chance and custom, so quote the range.",
+    )]  # fmt: skip
+
+
+def gap_verdict(outcome: dict[str, Any]) -> str:
+    if not outcome["equilibrium"]:
+        return "not an equilibrium"
+    within = " within the bid range" * bool(outcome.get("range_binds"))
+    return ("no better reply found" if outcome["nash_gap_kind"] == "lower_bound" else "an equilibrium") + within
