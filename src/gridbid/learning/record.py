@@ -9,6 +9,7 @@ from gridbid.learning.policies.policy import Policy
 # Streams of chance. The reported outcome meets draws that played no part in training or in choosing a policy.
 DURING_TRAINING, AT_THE_END = 1, 2
 NEGLIGIBLE = 0.02  # of the tolerance
+GOOD_ENOUGH, LONG = 0.8, 3  # of the tolerance, and the rounds after which that will do
 FAR_OFF = 3  # percent; nearer than this, a policy says more than the average of a cycle would
 STILL_FALLING = 0.8  # a round must bring the distance below this share of the best before it
 
@@ -88,7 +89,10 @@ class Record:
 
     @property
     def worth_another_round(self) -> bool:
-        """While the distance falls; a policy outside the tolerance gets one more round after it stops."""
+        """While the distance falls. Outside the tolerance, training goes on if it is near, and else one round more."""
+        if self.settled and min(self.distances) <= (NEGLIGIBLE if len(self.distances) < LONG else GOOD_ENOUGH):
+            return False
         patience = 1 if self.settled else 2
         earlier, latest = self.distances[:-patience], min(self.distances[-patience:])
-        return not (self.settled and latest <= NEGLIGIBLE) and (not earlier or latest < STILL_FALLING * min(earlier))
+        comfortable = min(self.distances) <= GOOD_ENOUGH
+        return not (comfortable or self.is_far_off) or not earlier or latest < STILL_FALLING * min(earlier)

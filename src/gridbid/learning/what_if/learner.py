@@ -25,6 +25,7 @@ SOFT_STEPS = 16
 WARM_UP = 0.02  # of a round, so that it does not begin by throwing away what the last one found
 # Free steps are large enough for a leap to arrive before undercutting drags it back; smaller ones stall a price cycle.
 FREE_EPISODES, FREE_SPREAD, FREE_RATE = 3000, 0.03, 2e-2
+COOLING, NARROWING = 0.7, 0.3  # what a round does to the step size, and to the spread that it starts with
 WALL = 10  # pushes an output back into [-1, 1], where it has a gradient
 
 
@@ -85,8 +86,8 @@ class WhatIf(Learner):
             now,
             first_episode=now.episodes,
             episodes=now.episodes + (length if left >= 2 * length else left),
-            rate=now.rate * np.float32(0.7),
-            first_spread=now.first_spread * np.float32(0.6),
+            rate=now.rate * np.float32(COOLING),
+            first_spread=np.maximum(now.first_spread * np.float32(NARROWING), 2 * now.last_spread),
             last_spread=now.last_spread * now.sharpening,
         )
 

@@ -17,10 +17,11 @@ JITTER = 0.5  # of the rivals, in spreads
 
 # A far trial that gains GAIN_SCALE of a usual payoff pulls with half of PULL. That drags an action down from a
 # lesser peak against local climbing, whose force is at most 1.
-PULL = 10
+PULL = 25
 GAIN_SCALE = 0.5
 FLAT = 0.01  # a slope below this, in usual payoffs across half the range, counts as none
 LEAST_PAYOFF = 0.1  # of the stakes
+SLIGHT = 0.003  # of a usual payoff. Gains below it pull less, so that idle rivals do not keep a cliff on the move.
 REST = 0.02  # the pull toward the resting action where the payoff is flat
 
 
@@ -83,7 +84,7 @@ def improvement(
     scatter = jnp.sqrt(jnp.square(gains[..., : 2 * PAIRS]).mean(axis=-1, keepdims=True))
     # Each state counts alike, whatever is at stake in it. But where the state is partly hidden, the agent's payoff
     # is a mean over states, and any scale that depends on them would bias its slope.
-    scale = spread if hidden else scatter + FLAT * spread
+    scale = spread if hidden else scatter + FLAT * spread + SLIGHT
     climb = ((up - down)[..., None] * trials.nudges).mean(axis=2) / (2 * scale)
 
     # Only the best pulls: a sum of pulls would hold an action in the valley between two peaks.
