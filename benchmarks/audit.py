@@ -91,7 +91,11 @@ with ThreadPoolExecutor(options.workers) as threads:
             )
         for group in kind, "one unit a firm" if single else "several units a firm", "all":
             tally.update(
-                {(group, "markets"): 1, (group, "true"): int(claimed and used <= 1), (group, "false"): int(claimed and used > 1)}
+                {
+                    (group, "markets"): 1,
+                    (group, "true"): int(claimed and used <= 1),
+                    (group, "false"): int(claimed and used > 1),
+                }
             )
 
 print_header("Markets", "Count", "True equilibrium", "False equilibrium")
