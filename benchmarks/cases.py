@@ -20,7 +20,7 @@ import numpy as np
 from gridbid.errors import InputError
 from gridbid.market.build.market import build_market
 from gridbid.market.clearing import network
-from gridbid.market.clearing.grid import first_slots, most_slots
+from gridbid.market.clearing.grid import solver_sizes
 from gridbid.market.conditions import Moment, conditions
 from gridbid.market.offers.auction import Offers
 from gridbid.market.offers.bidding import by_generator, make_auction, make_offers, variable_cost
@@ -54,14 +54,15 @@ def case_files():
 def true_cost_auction(market, rules):
     now = conditions(market, rules, Moment(0, 0, np.full(len(market.scenario.public), 0.5), np.zeros(0)))
     nobody = jax.numpy.zeros(len(market.fleet.capacity), bool)
-    return now, make_auction(market, now, make_offers(market, rules, now, 1.0 + nobody, nobody), np.zeros(0))
+    offers = make_offers(market, rules, now, 1.0 + nobody, nobody)
+    return now, Auction(offers, now.bus_load, market.price_cap, market.price_floor)
 
 
 def with_enough_slots(grid, attempt):
     """The first result of `attempt(basis)` that is ok, or else the last; and its slots."""
-    slots = first_slots(grid)
-    while not (cleared := attempt(network.cold_start(grid, slots))).ok.all() and slots < most_slots(grid):
-        slots = min(2 * slots, most_slots(grid))
+    for slots in solver_sizes(grid):
+        if (cleared := attempt(network.cold_start(grid, slots))).ok.all():
+            break
     return jax.device_get(cleared), slots
 
 

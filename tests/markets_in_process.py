@@ -14,7 +14,7 @@ QUIET = {"progress": False, "report": False}
 
 def scorer_of(study, changes=None, features=()):
     model = build_market(load_study(study, changes))
-    return Scorer(make_game(model, features, slots=3), model.names, Tolerance(0.01, 0.001))
+    return Scorer(make_game(model, features, solver_size=3), model.names, Tolerance(0.01, 0.001))
 
 
 def fixed(bids):
@@ -23,7 +23,7 @@ def fixed(bids):
     return Strategy(Schedule(bids.reshape(1, len(bids), -1)))
 
 
-_round = jax.jit(lambda game, actions: game.auction(game.opening, game.bids(actions)))
+_round = jax.jit(lambda game, actions: game.auction(game.opening, actions))
 
 
 def first_round(game, bids):

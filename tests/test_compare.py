@@ -84,7 +84,7 @@ def test_variants_of_one_shape_share_a_compilation():
     vary = {VOLUME: [0, 100], "market.price_cap": [200, 900], "learner.discount": [0.5, 0.9]}
     signatures = []
     for variant in make_variants(["contracts"], vary, {"learner.algorithm": "ddpg"}):
-        game = make_game(variant.plan.setting.model, ())
+        game = make_game(variant.plan.problem.model, ())
         leaves, structure = jax.tree.flatten((game, make_learner(variant.plan.study.learner, game)))
         signatures.append((structure, [jax.typeof(leaf) for leaf in leaves]))
     assert signatures == signatures[:1] * 8

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from markets_in_process import fixed, scorer_of
 
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap import effort
 from gridbid.learning.policies.policy import Policy
 from gridbid.scoring.play import Strategy
 
 
-def gap_of(scorer, strategy, effort=gap.BESIDE):
-    return scorer.score([strategy], (0,), effort).outcome
+def gap_of(scorer, strategy, how=effort.BESIDE):
+    return scorer.score([strategy], (0,), how).outcome
 
 
 def test_flat_blocks_gain_most_just_under_a_rival():
@@ -54,7 +54,7 @@ class ShadedCost(Policy):
 
 
 def test_the_gap_is_near_zero_at_the_equilibrium_of_private_costs():
-    outcome = gap_of(scorer_of("private-costs", features=("own_cost",)), Strategy(ShadedCost(1 / 3)), gap.FINAL)
+    outcome = gap_of(scorer_of("private-costs", features=("own_cost",)), Strategy(ShadedCost(1 / 3)), effort.FINAL)
     assert outcome["price"] == pytest.approx(40, abs=0.7)
     assert outcome["nash_gap_percent"] < 0.2 and outcome["equilibrium"]
     assert outcome["nash_gap_kind"] == "estimated" and 0 < outcome["nash_gap_error"] < 2
@@ -62,7 +62,7 @@ def test_the_gap_is_near_zero_at_the_equilibrium_of_private_costs():
 
 def test_the_gap_of_truthful_bids_under_private_costs():
     """With cost c the best bid earns 100 * 4/27 * (60 - c)^3 / 1600, whose mean over c is 148.1."""
-    outcome = gap_of(scorer_of("private-costs", features=("own_cost",)), Strategy(ShadedCost(0.0)), gap.FINAL)
+    outcome = gap_of(scorer_of("private-costs", features=("own_cost",)), Strategy(ShadedCost(0.0)), effort.FINAL)
     assert outcome["nash_gap"] == pytest.approx(3 * 4000 / 27, abs=3 * outcome["nash_gap_error"])
     assert outcome["nash_gap_error"] < 30
 
@@ -70,7 +70,7 @@ def test_the_gap_of_truthful_bids_under_private_costs():
 def test_a_hidden_load_is_averaged_over_before_choosing():
     """At 100, G1 sells what G2 cannot, 25 MW on average; just under G2 it would sell 75."""
     changes = {"market.demand.0.load": {"uniform": [0, 200]}, "market.hide_load": True, "market.pricing": "pay_as_bid"}
-    outcome = gap_of(scorer_of("pivotal", changes), fixed([100, 60]), gap.FINAL)
+    outcome = gap_of(scorer_of("pivotal", changes), fixed([100, 60]), effort.FINAL)
     assert outcome["gains"]["G1"] == pytest.approx(75 * 40 - 25 * 80, rel=0.02)
 
 

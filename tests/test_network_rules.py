@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from gridbid.errors import InputError
 from gridbid.market.clearing import network
-from gridbid.market.clearing.grid import Lines, Links, make_grid, most_slots
+from gridbid.market.clearing.grid import Lines, Links, make_grid, solver_sizes
 from gridbid.market.offers.auction import Auction, Offers
 
 NO_LINKS = Links(*np.zeros((6, 0)))
@@ -35,7 +35,7 @@ def chain(first_limit, second_limit=1e4):
 def cleared(grid, price, high, load, low=(0, 0, 0), basis=None):
     offers = Offers(*np.array([low, high, price, (0, 0, 0)], float))
     auction = Auction(offers, np.array(load, float), np.float64(3000), np.float64(-500))
-    return jax.device_get(clear(auction, grid, basis or network.cold_start(grid, most_slots(grid)))[0])
+    return jax.device_get(clear(auction, grid, basis or network.cold_start(grid, solver_sizes(grid)[-1]))[0])
 
 
 def assert_result(result, **expected):
@@ -121,7 +121,7 @@ def test_an_impossible_market_is_reported():
 
 def test_a_useless_warm_start_is_replaced():
     grid = triangle(50)
-    basis = network.cold_start(grid, most_slots(grid))
+    basis = network.cold_start(grid, solver_sizes(grid)[-1])
     basis = basis._replace(active=basis.active._replace(dual=basis.active.dual * np.nan))
     assert_result(cleared(grid, [10, 30, 0], [200, 200, 0], [0, 0, 120], basis=basis), price=[10, 30, 50])
 

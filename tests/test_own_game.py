@@ -10,7 +10,7 @@ from markets_in_process import QUIET
 
 import gridbid
 from gridbid.games.own_game import checked
-from gridbid.study.digest import digest
+from gridbid.rules.digest import digest
 
 
 class Walk(gridbid.Game):

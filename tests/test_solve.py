@@ -4,7 +4,7 @@ import pytest
 from markets_in_process import fixed, scorer_of
 
 import gridbid
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap import effort
 from gridbid.equilibrium.gap.budget import limited_to
 
 
@@ -64,5 +64,5 @@ def test_refusals(study, changes, words):
 def test_a_search_gives_up_when_its_work_is_spent():
     scorer, bids = scorer_of("bertrand"), fixed([25, 35, 45])
     with limited_to(1e-4), pytest.raises(gridbid.InputError, match="had not ended"):
-        scorer.score([bids], (0,), gap.FINAL)
-    assert scorer.score([bids], (0,), gap.FINAL).outcome["gains"]["G1"] == pytest.approx(800, rel=1e-4)
+        scorer.score([bids], (0,), effort.FINAL)
+    assert scorer.score([bids], (0,), effort.FINAL).outcome["gains"]["G1"] == pytest.approx(800, rel=1e-4)

@@ -5,7 +5,7 @@ import pytest
 from markets_in_process import QUIET, first_round, fixed, scorer_of
 
 import gridbid
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap import effort
 
 # The fringe's marginal cost is its output, so selling q MW fetches 100 - q. Half of the unit earns most: 50 x 50.
 DOMINANT = {
@@ -44,7 +44,7 @@ def test_the_order_of_a_units_bids_does_not_matter(pricing):
 
 def test_withholding_part_of_a_unit_shows_in_the_gap_and_the_monitor():
     study = {"market": DOMINANT["market"] | {"pricing": "uniform"}}
-    assert scorer_of(study).score([fixed([[0, 0]])], (0,), gap.FINAL).outcome["gains"]["Big"] == pytest.approx(2500)
+    assert scorer_of(study).score([fixed([[0, 0]])], (0,), effort.FINAL).outcome["gains"]["Big"] == pytest.approx(2500)
     outcome = gridbid.clear(study, [90, 0], gap=True)
     assert (outcome["price"], outcome["monitor"]["withheld_mw"], outcome["steps"]["Big"]) == (50, 50, [0, 90])
     assert outcome["nash_gap"] == pytest.approx(0, abs=1e-6)

@@ -8,7 +8,7 @@ import pytest
 from markets_in_process import QUIET, scorer_of
 
 import gridbid
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap import effort
 from gridbid.scoring.play import Schedule, Strategy
 
 STORE = {"name": "B", "power": 10, "energy": 15, "charge_efficiency": 0.9, "discharge_efficiency": 0.8}
@@ -19,9 +19,9 @@ def price_taker(prices, store=STORE, **market):
     return {"market": {"generators": [grid], "demand": [{"load": 100}], "storage": [store], **market}}
 
 
-def scored(study, flows, effort=gap.FINAL):
+def scored(study, flows, how=effort.FINAL):
     flows = np.array(flows, float)
-    return scorer_of(study).score([Strategy(Schedule(flows.reshape(len(flows), 1, -1)))], (0,), effort)
+    return scorer_of(study).score([Strategy(Schedule(flows.reshape(len(flows), 1, -1)))], (0,), how)
 
 
 def best_by_highs(prices, store, hours=1.0):
@@ -91,7 +91,7 @@ def test_noise_that_is_yet_to_come_cannot_be_traded_on():
     study = price_taker(0, {"name": "B", "power": 10, "energy": 10})
     study["market"] |= {"periods": 2, "hide_load": True, "demand": [{"load": {"mean": 5000, "noise": 1000}}]}
     study["market"]["generators"][0]["cost_quadratic"] = 0.005
-    assert scored(study, [0], gap.BESIDE).outcome["nash_gap"] < 3
+    assert scored(study, [0], effort.BESIDE).outcome["nash_gap"] < 3
 
 
 def test_an_episode_with_storage_terminates_and_the_next_starts_afresh():
@@ -131,11 +131,11 @@ def test_the_gap_is_over_the_whole_series(energy):
 def test_a_sampled_window_gives_and_takes_no_free_energy():
     """At one price, a full store that sells all at the very end loses nothing by waiting."""
     store, flows = STORE | {"initial": 15}, np.r_[np.zeros(24 * 20 - 2), 10, 10]
-    found = scored(price_taker(hourly(np.full(len(flows), 50.0)), store), flows, gap.CHECK).outcome
+    found = scored(price_taker(hourly(np.full(len(flows), 50.0)), store), flows, effort.CHECK).outcome
     assert found["nash_gap_periods"] < len(flows) / 2 and found["nash_gap"] == pytest.approx(0, abs=1e-9)
     # Each day it could buy 15 / 0.9 MWh at 10 and sell 12 at 50. It is full, so a window's first night is lost.
     prices = np.tile(np.repeat([10.0, 50.0], 12), 20)
-    found = scored(price_taker(hourly(prices), store), flows, gap.CHECK).outcome
+    found = scored(price_taker(hourly(prices), store), flows, effort.CHECK).outcome
     assert found["nash_gap"] == pytest.approx(3 / 4 * (600 - 150 / 0.9) / 24, rel=0.01)
 
 

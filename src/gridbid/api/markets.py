@@ -6,10 +6,10 @@ from pathlib import Path
 
 from gridbid.errors import InputError
 from gridbid.market.build.fleet_list import fleet_list
-from gridbid.market.build.given_bids import in_slots
+from gridbid.market.build.given_bids import placed_bids
 from gridbid.problems.market import MarketProblem
 from gridbid.runs.folder.results import Fleet, Outcome
-from gridbid.runs.solving import SOLVE_SECONDS
+from gridbid.runs.solving import SOLVE_OFFERS
 from gridbid.study.fleet_table import FleetNotes
 from gridbid.study.loading import BUILT_IN, Overrides, Source, as_changes, load_market_study
 from gridbid.study.notices import Idle, idle_in_market, idle_without_chance, idle_without_training, sentences
@@ -35,7 +35,7 @@ def clear(
     model, idle = problem.model, _idle(loaded, "clear", set) + _draws_added(loaded)
     if loaded.market.hide_load and not (gap and model.hides_payoffs):
         idle.append(("market.hide_load", "`clear` takes the bids as given"))
-    result = run_once(tasks.clear, problem, None if bids is None else in_slots(bids, model, "--bids"), gap)
+    result = run_once(tasks.clear, problem, None if bids is None else placed_bids(bids, model, "--bids"), gap)
     remarks = {"draws": "middle" if model.is_calmed else None, "notices": sentences(idle)}
     return Outcome(result.outcome | remarks, result.periods or {})
 
@@ -49,7 +49,7 @@ def solve(study: Source, *, set: Overrides = None) -> Outcome:
     if problem.model.rules.random_ties:
         idle.append(("market.ties", "`solve` looks for equilibria with ties shared pro rata"))
     try:
-        result = run_once(tasks.solve, problem.solvable(), SOLVE_SECONDS)
+        result = run_once(tasks.solve, problem.solvable(), SOLVE_OFFERS)
     except InputError as error:
         raise InputError(f"{loaded.source}: {error}") from None
     remarks = {

@@ -11,7 +11,7 @@ from jax import lax
 from jaxtyping import Array
 
 from gridbid.envs.arena import Arena
-from gridbid.equilibrium.gap import deviations as gap
+from gridbid.equilibrium.gap.effort import FINAL
 from gridbid.equilibrium.outcome import Scorer
 from gridbid.equilibrium.tables import period_table
 from gridbid.market.game import MarketGame, MarketState
@@ -60,7 +60,7 @@ def score_own(arena: Arena, policies: Mapping[str, Callable[[np.ndarray], Any]])
 
     def task(scorer: Scorer) -> Result:
         strategy = Strategy(Called(arena.rivals(scorer.game), caller))
-        scored, competitive = scorer.score_beside_competition([strategy], (0,), gap.FINAL)
+        scored, competitive = scorer.score_beside_competition([strategy], (0,), FINAL)
         if caller.error is not None:
             raise caller.error
         return Result(scored.outcome, period_table(scorer, scored, competitive))

@@ -9,6 +9,7 @@ import numpy as np
 from gridbid.equilibrium.gap.deviations import deviations
 from gridbid.equilibrium.gap.doubling import describe_doubling
 from gridbid.equilibrium.gap.effort import Effort, sample_periods
+from gridbid.equilibrium.gap.followers import followers_gains
 from gridbid.equilibrium.gap.tolerance import Gains, Tolerance, describe_gap, describe_range, measured
 from gridbid.learning.loop import seeded_key
 from gridbid.market.game import MarketGame
@@ -51,14 +52,15 @@ class Scorer(NamedTuple):
 
     @property
     def owners(self) -> dict[str, str]:
-        firms = np.asarray(self.game.market.fleet.firm)
-        return {name: self.names.firms[firm] for name, firm in zip(self.names.generators, firms, strict=True)}
+        firms = np.asarray(self.game.market.sellers.firm)
+        return {name: self.names.firms[firm] for name, firm in zip(self.names.sellers, firms, strict=True)}
 
     @property
     def bid_ranges(self) -> dict[str, tuple[float, float]]:
-        """By strategic generator."""
+        """By generator that learns."""
         blocks, slots = jax.tree.map(np.asarray, (self.game.market.blocks, self.game.market.slots))
-        places = {self.names.generators[index]: (blocks.firm[index], blocks.slot[index]) for index in self.bidders}
+        learning = np.flatnonzero(self.game.market.fleet.strategic)
+        places = {self.names.generators[index]: (blocks.firm[index], blocks.slot[index]) for index in learning}
         return {name: (float(slots.low[place]), float(slots.high[place])) for name, place in places.items()}
 
     @property
@@ -93,7 +95,9 @@ class Scorer(NamedTuple):
         if effort:
             gains[rows] = (table := _averaged(tables)).money
             outcome = self.with_gap(outcome, table, sampled.moment.period, effort.thorough)
-            outcome |= describe_doubling(self.game, self.names, sampled, found) if effort.thorough else {}
+        if effort and effort.thorough:
+            outcome |= describe_doubling(self.game, self.names, sampled, found)
+            outcome["gains"] |= followers_gains(self.game, self.names, strategy, sampled, effort, rng)
         return Scored(outcome, played._replace(mean=mean), gains)
 
     def score_beside_competition(

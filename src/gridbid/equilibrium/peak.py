@@ -29,7 +29,6 @@ def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str
     sellers = [names.generators[index] for index in np.asarray(game.market.pieces.generator)]
     offers = one.offers._asdict()
     count, (cost, cost_slope) = len(sellers), _costs_by_step(scorer.game, one)
-    shown = np.flatnonzero(~game.market.is_store(count))
 
     worlds = Worlds.known(peak.moment, peak.actions)
     if effort.hides_something(game):
@@ -41,21 +40,21 @@ def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str
     )
     others = np.array(names.firms[: len(profits)]) != scored.outcome["worst_firm"]
     agents = np.lexsort((-profits, -setting, others))
-    agents = np.sort(agents[np.isin(agents, np.asarray(game.market.fleet.firm)[scorer.bidders])][:MOST_CURVES])
+    agents = np.sort(agents[np.isin(agents, np.flatnonzero(np.any(game.market.slots.bids, axis=1)))][:MOST_CURVES])
     return {
         "step": int(scored.played.kept_at[row]),
         "period": int(one.moment.period),
         "load": float(one.books.load),
         "served": float(one.books.served),
-        "from_storage": float(one.books.dispatch[game.market.store_rows].sum()),
+        "from_storage": float(game.market.of_stores(one.books.dispatch).sum()),
         "price": float(prices_paid(one.books)),
         "sellers": {
-            "generator": [sellers[index] for index in shown],
-            **{key: values[shown].tolist() for key, values in offers.items()},
-            "cost": cost[shown].tolist(),
-            "cost_slope": cost_slope[shown].tolist(),
+            "generator": sellers,
+            **{key: values[:count].tolist() for key, values in offers.items()},
+            "cost": cost.tolist(),
+            "cost_slope": cost_slope.tolist(),
         },
-        "buyers": {key: values[count:].tolist() for key, values in offers.items()},
+        "buyers": {key: game.market.by_kind(values)[1].tolist() for key, values in offers.items()},
         "profit_curves": _profit_curves(scorer, peak, worlds, agents) if len(agents) else [],
     }
 

@@ -25,15 +25,16 @@ def period_table(scorer: Scorer, scored: Scored, competitive: Scored) -> dict[st
         "cost": books.cost,
         "congestion_rent": (books.payments - books.revenue) * (len(names.buses) > 1),
     }
-    strategic, stores = scorer.bidders, names.generators[scorer.game.market.store_rows]
+    strategic, stores = scorer.bidders, names.stores
+    bidders = [names.generators[index] for index in strategic]
     steps = () if books.steps is None else np.moveaxis(books.steps[:, strategic], -1, 0)
     for key, labels, values in (
-        ("bid", scorer.bid_ranges, books.bids[:, strategic]),
-        ("true_bid", scorer.bid_ranges, competitive.played.kept.books.bids[:, strategic]),
-        ("cost", scorer.bid_ranges, kept.marginal_cost[:, 0, strategic]),
-        *((f"step{number}", scorer.bid_ranges, prices) for number, prices in enumerate(steps, 1)),
+        ("bid", bidders, books.bids[:, strategic]),
+        ("true_bid", bidders, competitive.played.kept.books.bids[:, strategic]),
+        ("cost", bidders, kept.marginal_cost[:, 0, strategic]),
+        *((f"step{number}", bidders, prices) for number, prices in enumerate(steps, 1)),
         *([("charge", stores, np.asarray(kept.moment.charge))] if stores else []),
-        ("dispatch", names.generators, books.dispatch),
+        ("dispatch", names.sellers, books.dispatch),
         ("profit", names.firms, scorer.by_firm(books.spot_profit + books.contract)),
         ("gain", names.firms[: scored.gains.shape[1]], scored.gains),
         ("bus_price", names.buses, books.bus_prices),

@@ -11,7 +11,7 @@ from jaxtyping import Array, PRNGKeyArray
 from gridbid.games.game import Game, GoalGame
 from gridbid.learning.loop import key_at, seeded_key
 from gridbid.learning.policies.policy import Policy
-from gridbid.learning.record import AT_THE_END, DURING_TRAINING, Final, Record
+from gridbid.learning.record import AT_THE_END, DURING_TRAINING, Distance, Final, Record
 
 AT_ONCE = 250  # episodes; also the size of an evaluation during training
 FRESH_EPISODES = 1000
@@ -47,7 +47,7 @@ class TeamJudge(NamedTuple):
     def shift(self, before: dict[str, float], after: dict[str, float]) -> float:
         return 0.0
 
-    def distance(self, policy: Policy) -> tuple[float, bool]:
+    def distance(self, policy: Policy) -> Distance:
         raise NotImplementedError("Only markets are trained in rounds.")
 
     def final(self, record: Record, untrained: Policy) -> Final:

@@ -10,19 +10,19 @@ from gridbid.errors import GridbidError, InputError
 from gridbid.exports.onnx_graph import onnx_model, step_counts
 from gridbid.runs.folder import files
 from gridbid.runs.folder.results import Run
-from gridbid.workers.jobs import Specimen
+from gridbid.workers.jobs import ExportSample
 
 TOLERANCE = 1e-5  # of the range
 
 
-def export_policies(run: Run, seed: int, specimens: list[Specimen], out: Path) -> dict[str, Any]:
+def export_policies(run: Run, seed: int, samples: list[ExportSample], out: Path) -> dict[str, Any]:
     output, worst = "bid" if run.manifest["kind"] == "market" else "action", 0.0
     models: dict[str, tuple[Path, bytes]] = {}
-    for specimen in specimens:
-        agent = str(specimen.policy["agents"][0])
+    for sample in samples:
+        agent = str(sample.policy["agents"][0])
         about = {"agent": agent, "study": run.summary["study"], "seed": str(seed)}
-        content = onnx_model(specimen.policy, output, about).SerializeToString()
-        if not (error := _largest_error(content, specimen)) <= TOLERANCE:
+        content = onnx_model(sample.policy, output, about).SerializeToString()
+        if not (error := _largest_error(content, sample)) <= TOLERANCE:
             raise GridbidError(
                 f"{agent}'s ONNX graph differs from its policy by {error:.2g} of the range. Nothing was written."
             )
@@ -41,15 +41,15 @@ def export_policies(run: Run, seed: int, specimens: list[Specimen], out: Path) -
     return {"seed": seed, "files": {agent: str(path) for agent, (path, _) in models.items()}, "largest_error": worst}
 
 
-def _largest_error(content: bytes, specimen: Specimen) -> float:
+def _largest_error(content: bytes, sample: ExportSample) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    (found,) = session.run(None, {"observation": specimen.observations})
-    wanted, (stepped, each) = specimen.actions.copy(), step_counts(specimen.policy)
+    (found,) = session.run(None, {"observation": sample.observations})
+    wanted, (stepped, each) = sample.actions.copy(), step_counts(sample.policy)
     if stepped:
         wanted[:, :stepped] = np.sort(wanted[:, :stepped].reshape(-1, each)).reshape(-1, stepped)
     # The output is float32, so its own rounding is no error.
     return float(
-        (np.maximum(np.abs(found - wanted) - np.spacing(np.abs(found)), 0) / np.maximum(specimen.ranges, 1e-30)).max()
+        (np.maximum(np.abs(found - wanted) - np.spacing(np.abs(found)), 0) / np.maximum(sample.ranges, 1e-30)).max()
     )

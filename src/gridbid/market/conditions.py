@@ -1,5 +1,6 @@
 """One period's costs, capacities and demand, from the scenario and the period's draws."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import jax
@@ -29,12 +30,16 @@ class Conditions(NamedTuple):
     intercept: Float[Array, "elastic"]
     bus_load: Float[Array, "bus"]
     charge: Float[Array, "store"] | None
+    tie_chance: Float[Array, "segment"]
+    contract_volume: Float[Array, "generator"]  # MW sold forward
+    contract_value: Float[Array, "generator"]  # per hour, at their strike
+    fixed_bids: Float[Array, "generator"] | None
 
 
 def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
     scenario, fleet, buyers = market.scenario, market.fleet, market.buyers
     random = len(moment.chance) > 1
-    draws = jnp.where(scenario.per_episode, 2 * moment.chance - 1, ndtri(moment.chance)) if random else None
+    draws = scenario.deviates(moment.chance, ndtri) if random else None
 
     def value(quantities: Quantities, period: Array) -> Array:
         known = quantities.factor
@@ -57,7 +62,7 @@ def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
         most_demand = jnp.maximum(loads.sum(), 0) + (intercept / buyers.slope).sum()
         share = jnp.minimum(market.priority_share, most_demand / jnp.maximum(available.sum(), 1e-300))
         least = jnp.where(share > 0, jnp.maximum(least, share * available), least)
-    return Conditions(
+    now = Conditions(
         cost_linear=value(scenario.cost_linear, moment.period),
         cost_quadratic=never_negative(scenario.cost_quadratic, moment.period),
         least=least,
@@ -66,7 +71,25 @@ def conditions(market: Market, rules: Rules, moment: Moment) -> Conditions:
         intercept=intercept,
         bus_load=add_up(loads, buyers.load_bus, rules.buses),
         charge=moment.charge,
+        tie_chance=moment.tie_chance,
+        contract_volume=fleet.contract_volume,
+        contract_value=fleet.contract_volume * fleet.strike,
+        fixed_bids=None if scenario.fixed_bid is None else value(scenario.fixed_bid, moment.period),
     )
+    return _with_own_bids(market, rules, moment, now) if rules.bidding_rules else now
+
+
+def _with_own_bids(market: Market, rules: Rules, moment: Moment, now: Conditions) -> Conditions:
+    """Each user's function is shown what its generator may know of the period."""
+    bids = now.fixed_bids
+    assert bids is not None
+    common = {"period": moment.period, "hour": market.scenario.hours[moment.period]}
+    common |= {} if rules.hide_load else {"load": now.loads.sum()}
+    cost = now.cost_linear + now.cost_quadratic * market.fleet.capacity
+    for unit, place, rule in rules.bidding_rules:
+        seen = SimpleNamespace(cost=cost[unit], available=now.available[unit], **common)
+        bids = bids.at[unit].set(rule(place, seen, ()))
+    return now._replace(fixed_bids=bids)
 
 
 def add_up(values: Float[Array, "item"], group: Int[Array, "item"], groups: int) -> Float[Array, "group"]:

@@ -6,67 +6,23 @@ from typing import Any, ClassVar, NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from gridbid.games.chance import uniform
 from gridbid.games.game import Spaces, Step, WhatIfGame
-from gridbid.market.clearing import network, one_node
 from gridbid.market.conditions import Conditions, Moment, add_up, conditions, pick
 from gridbid.market.model import Market, Rules
 from gridbid.market.observe.observation import observe
 from gridbid.market.observe.view import Memory, View
-from gridbid.market.offers.auction import Cleared, Offers
-from gridbid.market.offers.bidding import (
-    break_even_bids,
-    by_block,
-    make_auction,
-    make_offers,
-    neighbouring_bids,
-    truthful_bids,
-)
-from gridbid.market.pricing.settlement import Ledger, settle
+from gridbid.market.offers.bidding import break_even_bids, in_slots, neighbouring_bids, truthful_bids
 from gridbid.market.replies.exactness import suggestions_suffice
+from gridbid.market.round import AS_IT_IS, Orders, Round, Variation, hold_auction
 
 
 class MarketState(NamedTuple):
     moment: Moment
     last: Any  # a Memory; None where only payoffs are wanted
     basis: Any  # the network solver's warm start
-
-
-class Round(NamedTuple):
-    """One auction, cleared and settled."""
-
-    offers: Offers
-    cleared: Cleared
-    ledger: Ledger
-    basis: Any
-
-
-def hold_auction(
-    market: Market,
-    rules: Rules,
-    now: Conditions,
-    tie_chance: Array,
-    basis: Any,
-    bids: Array,
-    competitive: Any = None,
-    *,
-    flat: Any = None,
-    prices: Any = None,
-) -> Round:
-    strategic = True if competitive is None else ~competitive
-    bidding, as_bid = market.blocks.strategic & strategic, (rules.pricing == "pay_as_bid") & strategic
-    offers = make_offers(market, rules, now, bids, bidding, flat)
-    auction = make_auction(market, now, offers, tie_chance)
-    if market.grid is None:
-        cleared = one_node.clear(auction, sloped=rules.sloped_offers if competitive is None else rules.sloped)
-    else:
-        cleared, basis = network.clear(auction, market.grid, basis)
-    if prices is not None:
-        cleared = cleared._replace(price=jnp.where(jnp.isnan(prices), cleared.price, prices))
-    return Round(offers, cleared, settle(market, rules, now, offers, cleared, as_bid), basis)
 
 
 class MarketGame(WhatIfGame):
@@ -134,88 +90,76 @@ class MarketGame(WhatIfGame):
         return suggestions_suffice(self.market, self.rules)
 
     def resting(self, state: MarketState) -> Float[Array, "agent slot"]:
-        return break_even_bids(self.market, self.rules, self.conditions(state))[self.market.slots.block]
+        return in_slots(self.market, break_even_bids(self.market, self.rules, self.conditions(state)))
 
     def stakes(self, state: MarketState) -> Float[Array, "agent"]:
-        market = self.market
-        capacity = add_up(market.fleet.capacity * market.fleet.strategic, market.fleet.firm, self.rules.firms)
-        return capacity[: len(self.spaces.action_mask)] * market.price_level
+        sellers = self.market.sellers
+        return self.by_agent(sellers.capacity * sellers.strategic) * self.market.price_level
+
+    def by_agent(self, values: Float[Array, "seller"]) -> Float[Array, "agent"]:
+        return add_up(values, self.market.sellers.firm, self.rules.firms)[: len(self.spaces.action_mask)]
 
     def truthful(self, state: MarketState) -> Float[Array, "agent slot"]:
         """True cost, whether or not it lies in the range."""
-        return truthful_bids(self.market, self.rules, self.conditions(state))[self.market.slots.block]
+        return in_slots(self.market, truthful_bids(self.market, self.rules, self.conditions(state)))
 
     def cliffs(self, state: MarketState, actions: Float[Array, "agent slot"]) -> Float[Array, "agent 2 slot"]:
-        bids = neighbouring_bids(self.market, self.rules, self.conditions(state), self.bids(actions))
-        return bids[:, self.market.slots.block].swapaxes(0, 1)
-
-    def bids(self, actions: Float[Array, "agent slot"]) -> Float[Array, "block"]:
-        return by_block(self.market, actions)
+        now, slots = self.conditions(state), self.market.slots
+        bids = neighbouring_bids(self.market, self.rules, now, Orders.of(self.market, now, actions).bids)
+        return jnp.where(slots.bids, bids[:, slots.block], actions).swapaxes(0, 1)
 
     def auction(
-        self, state: MarketState, bids: Float[Array, "block"], competitive: Any = None, prices: Any = None
+        self, state: MarketState, actions: Float[Array, "agent slot"], variation: Variation = AS_IT_IS
     ) -> Round:
-        """Clear and settle. If `competitive`, every generator offers marginal cost under uniform pricing.
-
-        Where a range of bus prices fits the dispatch, `prices` that are not NaN say which hold.
-        """
-        now, ties = self.conditions(state), state.moment.tie_chance
-        return hold_auction(self.market, self.rules, now, ties, state.basis, bids, competitive, prices=prices)
+        now = self.conditions(state)
+        return hold_auction(self.market, self.rules, now, state.basis, Orders.of(self.market, now, actions), variation)
 
     def rewards(self, played: Round) -> Float[Array, "agent"]:
-        profits = add_up(played.ledger.profit, self.market.fleet.firm, self.rules.firms)
-        return jnp.where(played.cleared.ok, profits[: len(self.spaces.action_mask)], jnp.nan)
+        return jnp.where(played.cleared.ok, self.by_agent(played.ledger.profit), jnp.nan)
 
     def payoffs(self, state: MarketState, actions: Float[Array, "agent slot"]) -> Float[Array, "agent"]:
-        return self.rewards(self.auction(state, self.bids(actions)))
+        return self.rewards(self.auction(state, actions))
 
     def step(self, state: MarketState, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
-        played = self.auction(state, self.bids(actions))
-        over = self.is_last(state.moment.period)
-        return Step(self.after(state, actions, played, key), self.rewards(played), jnp.zeros_like(over), over)
+        (played, following), over = self.advance(state, actions, key), self.is_last(state.moment.period)
+        return Step(following, self.rewards(played), jnp.zeros_like(over), over)
 
-    def after(
-        self, state: MarketState, actions: Array, played: Round, key: PRNGKeyArray, new_episode: Array | bool = False
-    ) -> MarketState:
-        """The state of the period that follows."""
-        moment = state.moment
+    def advance(
+        self, state: MarketState, actions: Array, key: PRNGKeyArray, to: Any = None, variation: Variation = AS_IT_IS
+    ) -> tuple[Round, MarketState]:
+        """Play a period, and go on to the next or `to` another. Training, scoring and environments all do so here."""
+        played, moment, following = self.auction(state, actions, variation), state.moment, state.moment.period + 1
         if len(moment.chance) + len(moment.tie_chance) > 1:
+            same_episode = ~self.is_last(moment.period) & (to is None or to == following)
             _, fresh = self.draw(key, ())
-            kept = self.market.scenario.per_episode & jnp.logical_not(new_episode)
+            kept = self.market.scenario.per_episode & same_episode
             moment = fresh._replace(chance=jnp.where(kept, moment.chance, fresh.chance))
+        moment = moment._replace(charge=self.charge_after(state, self.market.of_stores(played.ledger.dispatch)))
         last = Memory(played.cleared.price, played.ledger.dispatch, actions, played.cleared.flow)
-        return self.move(MarketState(moment, last, played.basis), moment, state.moment.period + 1)
+        return played, self.move(MarketState(moment, last, played.basis), moment, following if to is None else to)
 
-    def planned_profit(self, played: Round) -> Float[Array, "generator"]:
+    def charge_after(self, state: MarketState, flows: Float[Array, "store"]) -> Float[Array, "store"] | None:
+        return None
+
+    def planned_profit(self, played: Round) -> Float[Array, "seller"]:
         return played.ledger.profit
 
     def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array, flat: Any = None) -> Array:
         """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""
-        market, (count, each) = self.market, deviators.shape
+        market, stores = self.market, self.market.stores
 
-        def payoff(basis: Any, given: tuple, agent: Array, trial: Array) -> tuple[Any, Array]:
-            now, tie_chance, bids = given
-            deviates = market.blocks.firm == agent
-            bids = jnp.where(deviates, pick(trial, market.blocks.slot), bids)
-            whole = None if flat is None else flat & deviates
-            played = hold_auction(market, self.rules, now, tie_chance, basis, bids, flat=whole)
-            profit = jnp.where(market.fleet.firm == agent, self.planned_profit(played), 0).sum()
+        def period(state: MarketState, actions: Array) -> tuple[Conditions, Orders]:
+            now = self.conditions(state)
+            return now, Orders.of(market, now, actions)
+
+        def payoff(basis: Any, given: tuple[Conditions, Orders], firm: Array, trial: Array) -> tuple[Any, Array]:
+            (now, (bids, flows)), own = given, (market.blocks.firm == firm) & market.blocks.deviates
+            flows = None if stores is None else jnp.where(stores.firm == firm, pick(trial, stores.slot), flows)  # type: ignore[arg-type]
+            orders = Orders(jnp.where(own, pick(trial, market.blocks.slot), bids), flows)
+            variation = Variation(flat=None if flat is None else flat & own, only_firm=firm)
+            played = hold_auction(market, self.rules, now, basis, orders, variation)
+            profit = jnp.where(market.sellers.firm == firm, self.planned_profit(played), 0).sum()
             return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)
 
-        given = jax.vmap(self.conditions)(states), states.moment.tie_chance, jax.vmap(self.bids)(actions)
-        if self.market.grid is None:
-            # A loop over trials keeps XLA from working out the conditions again inside every comparison of offers.
-            given = jax.tree.map(lambda leaf: jnp.repeat(leaf, each, axis=0), given)
-            by_trial = trials.reshape(count * each, *trials.shape[2:]).swapaxes(0, 1)
-            side_by_side = jax.vmap(payoff, (None, 0, 0, 0))
-            payoffs = lax.map(lambda trial: side_by_side(None, given, deviators.ravel(), trial)[1], by_trial)
-            return payoffs.T.reshape(trials.shape[:3])
-
-        # On a network each clearing starts from the one before, which beats clearing them side by side.
-        def one_state(basis: Any, row: tuple) -> tuple[Any, Array]:
-            given, deviators, trials = row
-            listed = jnp.repeat(deviators, trials.shape[1]), trials.reshape(-1, trials.shape[2])
-            basis, payoffs = lax.scan(lambda basis, trial: payoff(basis, given, *trial), basis, listed)
-            return basis, payoffs.reshape(trials.shape[:2])
-
-        return lax.scan(one_state, self.opening.basis, (given, deviators, trials))[1]
+        periods = jax.vmap(period)(states, actions)
+        return self.rules.spot.mechanism.deviations(payoff, self.opening.basis, periods, deviators, trials)

@@ -1,5 +1,6 @@
 """A market as plain arrays. Nothing here needs JAX, so a study is checked without waiting for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -7,6 +8,10 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from gridbid.market.clearing.grid import Grid
+from gridbid.market.stage import Stage
+from gridbid.rules.forms import BidForm
+from gridbid.rules.own import OwnRule
+from gridbid.rules.sale import Pricing
 
 
 class Quantities(NamedTuple):
@@ -32,24 +37,39 @@ class Scenario(NamedTuple):
     profile: Quantities  # one item
     intercept: Quantities  # by elastic buyer
     health: Quantities | None  # by generator; below 0 in an outage
+    fixed_bid: Quantities | None  # by generator
     per_episode: Bool[np.ndarray, "draw"]  # uniform on [-1, 1]; the others are standard normal, each period
     public: Bool[np.ndarray, "draw"]
     seen_by: Int[np.ndarray, "draw"]  # the one firm that sees a draw that is not public, or -1
 
+    def deviates(self, chance: Any, normal: Callable[[Any], Any]) -> Any:
+        """The draws that uniform numbers stand for. `normal` is the inverse of the normal distribution function."""
+        return self.per_episode * (2 * chance - 1) + ~self.per_episode * normal(chance)
+
 
 class Fleet(NamedTuple):
-    """The generators, and last the stores, each as a generator with nothing available."""
+    """The generators."""
 
     capacity: Float[np.ndarray, "generator"]
     min_output: Float[np.ndarray, "generator"]
     cost_constant: Float[np.ndarray, "generator"]
     bus: Int[np.ndarray, "generator"]
-    firm: Int[np.ndarray, "generator"]  # strategic firms come first, so an agent's index is its firm's
-    strategic: Bool[np.ndarray, "generator"]
+    firm: Int[np.ndarray, "generator"]  # those that learn come first, so an agent's index is its firm's
+    strategic: Bool[np.ndarray, "generator"]  # whether its bid is an agent's action
+    follows: Bool[np.ndarray, "generator"]  # whether it has a fixed bid
     responsive: Bool[np.ndarray, "generator"]  # strategic, and with an offer that its bid can change
     contract_volume: Float[np.ndarray, "generator"]  # MW
     contract_share: Float[np.ndarray, "generator"]  # of output
     strike: Float[np.ndarray, "generator"]
+
+
+class Sellers(NamedTuple):
+    """The generators and then the stores, as the books list them."""
+
+    firm: Int[np.ndarray, "seller"]
+    bus: Int[np.ndarray, "seller"]
+    capacity: Float[np.ndarray, "seller"]  # MW
+    strategic: Bool[np.ndarray, "seller"]
 
 
 class Blocks(NamedTuple):
@@ -60,6 +80,8 @@ class Blocks(NamedTuple):
     slot: Int[np.ndarray, "block"]
     step: Int[np.ndarray, "block"]  # counted from 0 in each generator
     strategic: Bool[np.ndarray, "block"]
+    bids: Bool[np.ndarray, "block"]  # strategic, or with a fixed bid
+    deviates: Bool[np.ndarray, "block"]  # with its firm; a fixed bid does so only if the firm learns nothing
 
 
 class Pieces(NamedTuple):
@@ -74,6 +96,9 @@ class Pieces(NamedTuple):
 
 
 class Stores(NamedTuple):
+    firm: Int[np.ndarray, "store"]
+    slot: Int[np.ndarray, "store"]  # of its flow among its firm's actions
+    bus: Int[np.ndarray, "store"]
     power: Float[np.ndarray, "store"]  # MW sold at most
     charge_power: Float[np.ndarray, "store"]  # MW bought at most
     energy: Float[np.ndarray, "store"]  # MWh
@@ -106,18 +131,21 @@ class Buyers(NamedTuple):
 
 
 class Slots(NamedTuple):
+    """Each agent's actions: its blocks' bids, and then its stores' flows."""
+
     block: Int[np.ndarray, "agent slot"]
     low: Float[np.ndarray, "agent slot"]
     high: Float[np.ndarray, "agent slot"]
     mask: Bool[np.ndarray, "agent slot"]
     knots: Float[np.ndarray, "agent slot knot"]  # from `low` to `high`, and in a wide range closest among usual bids
     widest: Float[np.ndarray, "agent slot knot"]  # the same, as near to the price floor and cap as the form can go
+    bids: Bool[np.ndarray, "agent slot"]  # whether it is a block's
 
 
 class Holdings(NamedTuple):
-    """Each agent's strategic generators."""
+    """Each agent's strategic generators and stores."""
 
-    generator: Int[np.ndarray, "agent unit"]
+    seller: Int[np.ndarray, "agent unit"]
     mask: Bool[np.ndarray, "agent unit"]
 
 
@@ -136,37 +164,48 @@ class Market(NamedTuple):
     blocks: Blocks
     pieces: Pieces
     stores: Stores | None
+    sellers: Sellers
     buyers: Buyers
     slots: Slots
+    all_slots: Slots | None  # also for the firms that only follow fixed bids, if there are any
     holdings: Holdings
+    offer_bus: Int[np.ndarray, "segment"]
     grid: Grid | None
     line_limits: Float[np.ndarray, "line"]  # MW; infinite if none
     price_cap: np.float64
     price_floor: np.float64
     priority_share: np.float64
     offer_cap: np.float64 | None
+    pivotal_cap: np.float64 | None
     price_level: np.float64  # the size of ordinary prices
     price_knots: Float[np.ndarray, "knot"]  # from floor to cap
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks
     forecast: Forecast | None = None  # only with stores
 
-    @property
-    def store_rows(self) -> slice:
-        """Where the stores are among the generators, the blocks and the segments alike."""
-        count = len(self.fleet.bus)
-        return slice(count - (0 if self.stores is None else len(self.stores.power)), count)
+    def by_kind(self, segments: Any) -> tuple[Any, Any, Any]:
+        """Values for an auction's segments, parted into the generators' pieces, the elastic buyers and the stores."""
+        pieces, buyers = len(self.pieces.block), len(self.buyers.slope)
+        return segments[:pieces], segments[pieces : pieces + buyers], segments[pieces + buyers :]
 
-    def is_store(self, count: int) -> Bool[np.ndarray, "row"]:
-        """For each of `count` generators, blocks or segments."""
-        return np.isin(np.arange(count), np.r_[self.store_rows])
+    def by_seller(self, by_generator: Any) -> Any:
+        """With 0 for each store."""
+        if not (stores := len(self.sellers.bus) - len(by_generator)):
+            return by_generator
+        xp = by_generator.__array_namespace__()
+        return xp.concatenate([by_generator, xp.zeros(stores, by_generator.dtype)])
+
+    def of_stores(self, by_seller: Any) -> Any:
+        """The stores' part of the last axis."""
+        return by_seller[..., len(self.fleet.bus) :]
 
 
 @dataclass(frozen=True)
 class Rules:
     """The forms and counts that are fixed at compile time."""
 
-    form: str
-    pricing: str
+    stages: tuple[Stage, ...]  # in the order of play
+    mitigation: OwnRule | None
+    bidding_rules: tuple[tuple[int, str, OwnRule], ...]  # a generator, its setting, and the function for its bid
     random_ties: bool
     hide_load: bool
     periods: int  # per episode
@@ -180,16 +219,38 @@ class Rules:
     steps: int  # blocks that a strategic generator offers
     noisy: bool  # whether anything is drawn anew each period
 
+    @property
+    def spot(self) -> Stage:
+        """The stage in which energy is dispatched."""
+        return self.stages[-1]
+
+    @property
+    def form(self) -> BidForm:
+        return self.spot.form
+
+    @property
+    def pricing(self) -> Pricing:
+        return self.spot.pricing
+
+    @property
+    def own_rules(self) -> list[OwnRule]:
+        return [rule for rule in (self.pricing.own, self.mitigation, *(own[2] for own in self.bidding_rules)) if rule]
+
 
 @dataclass(frozen=True)
 class Names:
     generators: tuple[str, ...]
+    stores: tuple[str, ...]
     firms: tuple[str, ...]
     buses: tuple[str, ...]
     demands: tuple[str, ...]  # the loads, then the elastic buyers
     lines: tuple[str, ...]
     line_ends: tuple[tuple[int, int], ...]
     times: tuple[str, ...]  # of a series' periods; empty without one
+
+    @property
+    def sellers(self) -> tuple[str, ...]:
+        return self.generators + self.stores
 
 
 class MarketModel(NamedTuple):
@@ -214,6 +275,15 @@ class MarketModel(NamedTuple):
             self.names.generators[unit] + f".{step + 1}" * bool(odd)
             for unit, step, odd in zip(blocks.generator, blocks.step, stepped, strict=True)
         ]
+
+    @property
+    def slot_names(self) -> np.ndarray:
+        """[agent, slot]; empty where an agent has no such slot."""
+        slots, stores = self.market.slots, self.market.stores
+        names = np.where(slots.bids, np.array(self.block_names, object)[slots.block], "")
+        if stores is not None:
+            names[stores.firm, stores.slot] = self.names.stores
+        return names.astype(str)
 
     @property
     def has_draws(self) -> bool:

@@ -6,7 +6,6 @@ import jax
 import numpy as np
 
 from gridbid.games.game import Spaces
-from gridbid.market.clearing import network
 from gridbid.market.conditions import Moment, conditions
 from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.model import Market, MarketModel, Quantities, Rules
@@ -19,14 +18,12 @@ from gridbid.market.storage.forecast import make_forecast
 from gridbid.market.storage.game import StorageGame
 from gridbid.market.storage.outlook import price_outlook
 
-SMALLEST_NETWORK = 300  # coefficients: a smaller network counts as this large
 
-
-def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> MarketGame:
-    """`slots` is the network solver's room for binding lines."""
+def make_game(model: MarketModel, features: tuple[str, ...], solver_size: int = 0) -> MarketGame:
+    """`solver_size` is how many lines the network solver can hold at their limits."""
     market, rules, features = model.market, model.rules, in_order(features)
     scenario = market.scenario
-    segments = len(market.pieces.generator) + len(market.buyers.slope)
+    segments = len(market.offer_bus)
     first = np.int64(0)
     moment = Moment(first, first, np.full(len(scenario.public), 0.5), np.full(segments * rules.random_ties, 0.5))
     if market.stores is not None:
@@ -38,11 +35,11 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         market = market._replace(neighbourhoods=neighbourhoods(model))
     last = Memory(
         np.full(rules.buses, sum(price_span(market)) / 2),
-        market.fleet.capacity / 2,
+        market.sellers.capacity / 2,
         (market.slots.low + market.slots.high) / 2,
         np.zeros(len(market.line_limits)),
     )
-    basis = None if market.grid is None else network.cold_start(market.grid, slots)
+    basis = rules.spot.mechanism.cold_start(market.grid, solver_size)
     game = (MarketGame if market.stores is None else StorageGame)(
         market=market,
         spaces=Spaces(*market.slots[1:4], *_observation_span(market, rules, moment, last, features)),
@@ -53,7 +50,7 @@ def make_game(model: MarketModel, features: tuple[str, ...], slots: int = 0) -> 
         hides_payoffs=model.hides_payoffs,
         varies=market.stores is not None
         or bool(changes(*(part for part in scenario if isinstance(part, Quantities))).any()),
-        size=_size(market, segments),
+        size=rules.spot.mechanism.size(market.grid, segments),
         suggestions=len(SUGGESTIONS) * (SUGGESTING in features),
     )
     return jax.device_put(game)
@@ -70,8 +67,3 @@ def _observation_span(
         for parts, end in zip(ends, FEATURES[name].span(market), strict=True):
             parts.append(np.broadcast_to(end, shaped.shape))
     return [np.concatenate(parts, axis=1) for parts in ends]
-
-
-def _size(market: Market, segments: int) -> int:
-    """The coefficients in one clearing: an offer has one for the balance, and on a network one for each limit."""
-    return segments if market.grid is None else max(market.grid.by_trade.size, SMALLEST_NETWORK)

@@ -22,9 +22,9 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
         raise InputError(
             f"{study.source}: no generator is strategic, so there is nothing to learn. Use `gridbid clear`."
         )
-    if not model.market.fleet.responsive.any():
+    if not model.market.fleet.responsive.any() and model.market.stores is None:
         raise InputError(
-            f"{study.source}: no bid of form {model.rules.form} can change an offer: it multiplies costs of 0. "
+            f"{study.source}: no bid of form {model.rules.form.name} can change an offer: it multiplies costs of 0. "
             "Use market.bidding.form price or intercept."
         )
     if slots.mask.sum() > MOST_BIDDERS:
@@ -59,10 +59,12 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
 
 def check_observation(place: str, features: Sequence[str], model: MarketModel) -> None:
     for name in features:
-        if model.rules.hide_load and name in ("load", "loads", "spare_capacity", "own_standing"):
+        if model.rules.hide_load and name in ("load", "loads", "spare_capacity", "own_standing", "residual_demand"):
             raise InputError(f"{place} has '{name}', which market.hide_load hides. Remove one.")
-        if model.market.stores is None and name in ("own_charge", "price_outlook"):
+        if model.market.stores is None and name in ("own_charge", "price_outlook", "charge_worth"):
             raise InputError(f"{place} has '{name}', which needs market.storage. Remove it, or add a store.")
+        if name == "residual_demand" and not model.rules.form.flat:
+            raise InputError(f"{place} has '{name}', which needs flat offers. Remove it, or use the form price.")
         if name.endswith("neighbourhood") and not model.names.lines:
             raise InputError(f"{place} is of a graph network, which needs market.lines. Keep at least one.")
 

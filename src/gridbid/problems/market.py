@@ -10,7 +10,7 @@ import numpy as np
 
 from gridbid.equilibrium.seeds.summary import summarise
 from gridbid.errors import InputError
-from gridbid.market.build.given_bids import in_slots
+from gridbid.market.build.given_bids import placed_bids
 from gridbid.market.build.hold_out import held_out_periods
 from gridbid.market.build.market import build_market
 from gridbid.market.build.sampling import as_sample
@@ -42,10 +42,24 @@ class MarketProblem(Problem[Study]):
 
     seed_files = ("periods.csv", "peak.json")
     training_only = {"market.hold_out": 0}
-    no_reward = (
-        "The network has no dispatch within its limits, even with load shed and output curtailed. "
-        "Check `flow_range`, `shift` and `limit` of its lines, and any DC line that must carry power."
-    )
+
+    @property
+    def no_reward(self) -> str:
+        causes = [f"The function {rule.name} may have returned NaN or infinity." for rule in self.model.rules.own_rules]
+        network = (
+            "The network has no dispatch within its limits, even with load shed and output curtailed. "
+            "Check `flow_range`, `shift` and `limit` of its lines, and any DC line that must carry power."
+        )
+        return " ".join(causes + [network] * (self.model.market.grid is not None or not causes))
+
+    @property
+    def has_own_code(self) -> bool:
+        return bool(self.model.rules.own_rules)
+
+    def check_own_code(self) -> None:
+        from gridbid.market.own_rules import check_own_rules
+
+        check_own_rules(self.scorer((), self.solver_sizes[-1]).game, self.model.names)
 
     @classmethod
     def of(cls, study: Study, calm: bool = False) -> Self:
@@ -129,6 +143,8 @@ class MarketProblem(Problem[Study]):
         return Scorer(game, self.model.names, Tolerance(*self.tolerance))
 
     def with_scorer(self, features: Features, task: Callable[[Scorer], T]) -> T:
+        if self.has_own_code:
+            self.check_own_code()
         return self.with_enough_solver(lambda size: task(self.scorer(features, size)))
 
     def game(self, features: Features, solver_size: int) -> Game:
@@ -178,5 +194,5 @@ class MarketProblem(Problem[Study]):
         from gridbid.scoring.play import Schedule, Strategy
 
         truthful = isinstance(bids, str)
-        fixed = 0 * self.model.market.slots.low if truthful else in_slots(bids, self.model, "rivals", players)
+        fixed = 0 * self.model.market.slots.low if truthful else placed_bids(bids, self.model, "rivals", players)
         return Strategy(Schedule(fixed[None]), truthful=np.bool_(truthful))

@@ -25,6 +25,10 @@ def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
         }
         for index, name in enumerate(names.generators)
     ]
+    stores = [
+        {"name": store.name, "firm": store.owner or store.name, "bus": names.buses[bus], "capacity": store.power}
+        for store, bus in zip(study.market.stores, market.of_stores(market.sellers.bus), strict=True)
+    ]
     branches = [line for line in (*study.market.lines, *study.market.dc_lines) if line.in_service]
     lines = [
         {
@@ -38,15 +42,15 @@ def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
     ]
     return {
         "description": study.description,
-        "form": rules.form,
-        "pricing": rules.pricing,
+        "form": rules.form.name,
+        "pricing": rules.pricing.name,
         "ties": study.market.ties,
         "periods": rules.periods,
         "price_cap": float(market.price_cap),
         "priority_share": float(market.priority_share),
         "hide_load": rules.hide_load,
         "firms": names.firms[: len(slots.mask)],
-        "generators": generators,
+        "generators": generators + stores,
         "storage": [
             store.model_dump(include={"name", "power", "energy"}) for store in study.market.storage if store.in_service
         ],

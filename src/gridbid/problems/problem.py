@@ -35,7 +35,6 @@ class Rivals(Protocol):
 
 class Problem(abc.ABC, Generic[S]):
     seed_files: ClassVar[tuple[str, ...]]  # beside the outcome, log and policy that every seed has
-    no_reward: ClassVar[str]  # what to say if a step has none
     training_only: ClassVar[dict[str, Any]] = {}  # the changes that take such settings out of an evaluation
 
     @classmethod
@@ -43,6 +42,16 @@ class Problem(abc.ABC, Generic[S]):
     def of(cls, study: S) -> Self: ...
 
     # In the caller's process.
+
+    @property
+    @abc.abstractmethod
+    def no_reward(self) -> str:
+        """What to say if a step has none."""
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether a user's functions are part of it, which are then tried before anything is trained."""
+        return False
 
     def settled(self, study: S) -> S:
         """The study with the learner's defaults that depend on the problem worked out."""
@@ -90,6 +99,9 @@ class Problem(abc.ABC, Generic[S]):
         raise ClearingError(self.no_reward)
 
     # With JAX.
+
+    def check_own_code(self) -> None:
+        """Raises an InputError for a slip in it."""
 
     def features_for(self, learner: LearnerSettings, at_least_one: bool = False) -> Features:
         """What the agents see, where that is a choice."""

@@ -28,7 +28,10 @@ class Following(NamedTuple):
 
 class TeamProblem(Problem[S]):
     seed_files = ("episodes.json",)
-    no_reward = "The game gave a reward of NaN for finite actions. Check its `step`."
+
+    @property
+    def no_reward(self) -> str:
+        return "The game gave a reward of NaN for finite actions. Check its `step`."
 
     def describe(self, study: S) -> dict[str, Any]:
         return {"description": study.description, "learner": study.learner.model_dump()}

@@ -10,7 +10,7 @@ from gridbid.problems.market import MarketProblem
 from gridbid.runs.folder.results import Run
 from gridbid.runs.plan import make_plan
 from gridbid.runs.scheduler import Progress
-from gridbid.runs.solving import SOLVE_SECONDS, Benchmarks
+from gridbid.runs.solving import SOLVE_OFFERS, Benchmarks
 from gridbid.runs.training import Order, train_runs
 from gridbid.study.loading import load_market_study
 from gridbid.study.study import Study
@@ -37,7 +37,7 @@ def examine(run: Run, study: Study, with_controls: bool, executor: Executor, pro
         for outcome, policy in zip(outcomes, policies, strict=True)
     ]
     if "refused" in benchmarks:
-        benchmarks = Benchmarks(problem, executor, SOLVE_SECONDS).summary()
+        benchmarks = Benchmarks(problem, executor, SOLVE_OFFERS).summary()
     seeds = []
     for outcome, test in zip(outcomes, map(executor.result, tests), strict=True):
         index = profit_index(outcome["profit"], benchmarks)

@@ -17,10 +17,6 @@ class Plan(NamedTuple):
     memory: float  # bytes for one seed, roughly
     warm_starts: tuple[WarmStart, ...]
 
-    @property
-    def setting(self) -> Problem:
-        return self.problem
-
     def job(self, seed: int, **options: Any) -> SeedJob:
         warm_start = self.warm_starts[seed % len(self.warm_starts)] if self.warm_starts else None
         return SeedJob(self.problem, self.study.learner, seed, warm_start=warm_start, **options)

@@ -8,8 +8,8 @@ from gridbid.problems.problem import Problem
 from gridbid.workers import tasks
 from gridbid.workers.processes import Executor
 
-SOLVE_SECONDS = 600.0
-BENCHMARK_SECONDS = 10.0
+# The most trial offers that a search may clear: when it is asked for, and beside a training run.
+SOLVE_OFFERS, BENCHMARK_OFFERS = 75_000_000_000, 1_250_000_000
 KEYS = ("price", "profit", "profits", "nash_gap", "nash_gap_percent", "equilibrium", "mixed", "range_binds")
 
 
@@ -21,12 +21,12 @@ def price_range(summary: dict[str, Any]) -> dict[str, float | None]:
 class Benchmarks:
     """The competitive, equilibrium and cartel outcomes for a report, worked out beside the seeds if that is quick."""
 
-    def __init__(self, problem: Problem, executor: Executor, seconds: float = BENCHMARK_SECONDS) -> None:
+    def __init__(self, problem: Problem, executor: Executor, offers: int = BENCHMARK_OFFERS) -> None:
         self.executor, self.sampled = executor, False
         self.solving: Future | None = None
         try:
             if solvable := problem.solvable():
-                self.solving, self.sampled = executor.submit(tasks.solve, solvable, seconds), solvable.is_sample
+                self.solving, self.sampled = executor.submit(tasks.solve, solvable, offers), solvable.is_sample
         except InputError as error:
             self.solving = Future()
             self.solving.set_exception(error)

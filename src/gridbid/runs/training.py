@@ -72,6 +72,9 @@ def train_runs(
     """Train whatever the folders lack. A run that fails is returned with its error, and the others finish."""
     with contextlib.ExitStack() as held:
         device, benchmarks = executor.run(tasks.device), {}
+        for order in orders:
+            if order.plan.problem.has_own_code:
+                executor.run(tasks.check_own_code, order.plan.problem)
         for plan, folder, seeds in orders:
             held.enter_context(files.writing(folder))
             if not files.is_vacant(folder):

@@ -13,6 +13,7 @@ import numpy as np
 
 from gridbid.equilibrium.seeds.comparison import compare
 from gridbid.errors import GridbidError, InputError
+from gridbid.rules.own import OwnRule
 from gridbid.runs.folder import files
 from gridbid.runs.folder.resuming import meaning, stored_meaning
 from gridbid.runs.plan import Plan, make_plan
@@ -78,7 +79,7 @@ def _study_names(sources: Sequence[Source]) -> list[str]:
 
 
 def _labels(key: str, values: Sequence[Any]) -> list[Any]:
-    """Each value as plain JSON; a series goes by its place."""
+    """Each value as plain JSON; a series or a function without a name goes by its place."""
     labels = [plain_value(value, f"series {number}") for number, value in enumerate(values, start=1)]
     for label in labels:
         if labels.count(label) > 1:
@@ -87,14 +88,12 @@ def _labels(key: str, values: Sequence[Any]) -> list[Any]:
 
 
 def plain_value(value: Any, series_name: str) -> Any:
-    return json.loads(
-        json.dumps(
-            value,
-            default=lambda odd: (
-                odd.item() if isinstance(odd, np.generic) else series_name if hasattr(odd, "shape") else str(odd)
-            ),
-        )
-    )
+    def plain(odd: Any) -> Any:
+        if callable(odd):
+            return name if (name := OwnRule.of(odd).name) != "lambda" else series_name.replace("series", "function")
+        return odd.item() if isinstance(odd, np.generic) else series_name if hasattr(odd, "shape") else str(odd)
+
+    return json.loads(json.dumps(value, default=plain))
 
 
 def _text(value: Any) -> str:

@@ -6,10 +6,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from gridbid.market.conditions import Moment, pick
-from gridbid.market.game import MarketGame, MarketState, Round
+from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.observe.view import Memory
 from gridbid.market.offers.auction import Offers
 from gridbid.market.offers.bidding import by_piece, capped, piece_costs, price_line
+from gridbid.market.round import Orders, Round
 from gridbid.scoring.monitor import SAME_PRICE, Watch, watch
 
 
@@ -19,11 +20,11 @@ class Books(NamedTuple):
     bids: Float[Array, "generator"]  # the mean of its steps
     steps: Float[Array, "generator step"] | None  # rising
     bought: Float[Array, "store"] | None  # MW
-    dispatch: Float[Array, "generator"]
-    won: Float[Array, "generator"]  # 1 if it ran above its least output
-    sets_price: Float[Array, "generator"]
-    spot_profit: Float[Array, "generator"]
-    contract: Float[Array, "generator"]
+    dispatch: Float[Array, "seller"]
+    won: Float[Array, "seller"]  # 1 if it ran above its least output
+    sets_price: Float[Array, "seller"]
+    spot_profit: Float[Array, "seller"]
+    contract: Float[Array, "seller"]
     bus_prices: Float[Array, "bus"]
     flows: Float[Array, "line"]
     load: Float[Array, ""]
@@ -52,7 +53,7 @@ class Period(NamedTuple):
 def record(game: MarketGame, state: MarketState, actions: Array, played: Round) -> Period:
     market, now, (offers, cleared, ledger, _) = game.market, game.conditions(state), played
     fleet, generators = market.fleet, len(market.fleet.bus)
-    bids, cost = game.bids(actions), piece_costs(market, now)
+    bids, cost = Orders.of(market, now, actions).bids, piece_costs(market, now)
 
     pieces = len(cost.first)
     asked = (offers.price + offers.slope * cleared.accepted)[:pieces]
@@ -64,12 +65,12 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
     if game.rules.steps > 1:
         steps = jnp.zeros((generators, game.rules.steps)).at[blocks.generator, blocks.step].set(allowed).sort(axis=1)
     books = Books(
-        bids=allowed if steps is None else steps.mean(axis=1),
+        bids=allowed if steps is None else jnp.where(fleet.strategic, steps.mean(axis=1), allowed[:generators]),
         steps=steps,
-        bought=None if market.stores is None else jnp.maximum(-ledger.dispatch[market.store_rows], 0),
+        bought=None if market.stores is None else jnp.maximum(-market.of_stores(ledger.dispatch), 0),
         dispatch=ledger.dispatch,
-        won=won * 1.0,
-        sets_price=sets_price * 1.0,
+        won=jnp.append(won, market.of_stores(ledger.dispatch) > 0) * 1.0,
+        sets_price=market.by_seller(sets_price * 1.0),
         spot_profit=ledger.revenue - ledger.cost,
         contract=ledger.contract,
         bus_prices=cleared.price,

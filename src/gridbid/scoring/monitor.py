@@ -7,9 +7,11 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from gridbid.market.conditions import Conditions, add_up, pick
-from gridbid.market.game import MarketGame, Round
+from gridbid.market.game import MarketGame
 from gridbid.market.offers.bidding import by_generator, by_piece
-from gridbid.market.offers.forms import Cost
+from gridbid.market.offers.mitigation import pivotal_firms
+from gridbid.market.round import Round
+from gridbid.rules.forms import Cost
 
 SAME_PRICE = 1e-6
 
@@ -29,7 +31,7 @@ def watch(game: MarketGame, now: Conditions, cost: Cost, played: Round) -> Watch
     fleet, (offers, cleared, ledger, _) = game.market.fleet, played
     available = add_up(now.available, fleet.firm, game.rules.firms)
     demand = ledger.served + cleared.unserved.sum()
-    pivotal = (available.sum() - available < demand * (1 - 1e-9)) & (available > 0)
+    pivotal = pivotal_firms(game.market, game.rules, now, demand)
     price, pieces = by_piece(game.market, pick(cleared.price, fleet.bus)), len(cost.first)
     low, high, margin = offers.low[:pieces], offers.high[:pieces], SAME_PRICE * jnp.abs(price)
 

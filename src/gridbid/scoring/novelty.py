@@ -61,11 +61,21 @@ def same_rules(one: MarketGame, other: MarketGame) -> bool:
 
     def rules_of(game: MarketGame) -> list:
         market, fleet, grid = game.market, game.market.fleet, game.market.grid
-        caps = market.price_cap, market.price_floor, market.offer_cap, market.priority_share
+        caps = market.price_cap, market.price_floor, market.offer_cap, market.pivotal_cap, market.priority_share
         contracts = fleet.contract_volume, fleet.contract_share, fleet.strike
         network = grid and (grid.by_bus, grid.unlimited_by_bus, grid.lower, grid.upper, grid.links)
         stores = market.stores and market.stores.within(0, market.stores.initial)
-        return jax.tree.leaves((game.rules.pricing, game.rules.random_ties, caps, contracts, network, stores))
+        return jax.tree.leaves(
+            (
+                game.rules.pricing.name,
+                [rule.digest for rule in game.rules.own_rules],
+                game.rules.random_ties,
+                caps,
+                contracts,
+                network,
+                stores,
+            )
+        )
 
     before, after = rules_of(one), rules_of(other)
     return len(before) == len(after) and all(map(np.array_equal, before, after))

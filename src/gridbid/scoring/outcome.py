@@ -13,25 +13,29 @@ Outcome = dict[str, Any]
 
 
 def describe(game: MarketGame, names: Names, mean: Books, periods: int) -> Outcome:
-    bidding, rows = bidders(game), game.market.store_rows
+    bidding = bidders(game)
     bidding_names = [names.generators[index] for index in bidding]
     profits = by_firm(game, mean.spot_profit + mean.contract)
     particular: Outcome = {}
     if mean.steps is not None:
-        particular["steps"] = named(bidding_names, mean.steps[bidding])
+        stepped = np.flatnonzero(game.market.fleet.strategic)
+        particular["steps"] = named((names.generators[index] for index in stepped), mean.steps[stepped])
     if mean.bought is not None:
         flows = zip(
-            names.generators[rows], mean.bought.tolist(), (mean.dispatch[rows] + mean.bought).tolist(), strict=True
+            names.stores,
+            mean.bought.tolist(),
+            (game.market.of_stores(mean.dispatch) + mean.bought).tolist(),
+            strict=True,
         )
         particular["storage"] = {name: {"bought": bought, "sold": sold} for name, bought, sold in flows}
     return {
         "price": ratio(mean.payments, mean.served, least=1e-9),
         "bus_prices": named(names.buses, mean.bus_prices),
-        "dispatch": named(names.generators, mean.dispatch),
+        "dispatch": named(names.sellers, mean.dispatch),
         "bids": named(bidding_names, mean.bids[bidding]),
         **particular,
-        "win_rates": named(names.generators, mean.won),
-        "price_setting_shares": named(names.generators, mean.sets_price),
+        "win_rates": named(names.sellers, mean.won),
+        "price_setting_shares": named(names.sellers, mean.sets_price),
         "flows": named(names.lines, mean.flows),
         "profits": named(names.firms, profits),
         "profit": float(profits[: len(game.spaces.action_mask)].sum()),
@@ -50,13 +54,13 @@ def describe(game: MarketGame, names: Names, mean: Books, periods: int) -> Outco
 
 
 def bidders(game: MarketGame) -> np.ndarray:
-    """The strategic generators, without the stores."""
-    return np.flatnonzero(np.asarray(game.market.fleet.strategic)[: game.market.store_rows.start])
+    """The generators that make a bid, whether learned or fixed."""
+    return np.flatnonzero(np.asarray(game.market.fleet.strategic) | np.asarray(game.market.fleet.follows))
 
 
 def by_firm(game: MarketGame, values: np.ndarray) -> np.ndarray:
-    """Sum the last axis, of generators, into firms."""
-    firm = np.asarray(game.market.fleet.firm)
+    """Sum the last axis, of sellers, into firms."""
+    firm = np.asarray(game.market.sellers.firm)
     order = np.argsort(firm, kind="stable")
     return np.add.reduceat(values[..., order], np.searchsorted(firm[order], np.arange(game.rules.firms)), axis=-1)
 

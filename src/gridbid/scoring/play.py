@@ -17,7 +17,7 @@ from gridbid.errors import ClearingError
 from gridbid.learning.loop import key_at
 from gridbid.learning.policies.policy import Policy
 from gridbid.market.game import MarketGame, MarketState
-from gridbid.market.storage.game import StorageGame
+from gridbid.market.round import Variation
 from gridbid.market.storage.horizon import window_length
 from gridbid.market.storage.price_takers import Plan, plan_stores
 from gridbid.market.storage.response import Auctions
@@ -102,19 +102,20 @@ def remembers(game: MarketGame) -> bool:
 
 def _plan(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int) -> Plan | None:
     """If the stores are price takers: their best schedule for the draws and bids that this play will meet."""
-    if not isinstance(game, StorageGame):
+    if (stores := game.market.stores) is None:
         return None
     policy = strategy.policy
-    left_open = isinstance(policy, Schedule) and np.isnan(np.asarray(policy.bids)[:, *game.places]).all()
+    left_open = isinstance(policy, Schedule) and np.isnan(np.asarray(policy.bids)[:, stores.firm, stores.slot]).all()
     if not (strategy.truthful or strategy.competitive or left_open):
         return None
     rehearsal = [
         (chunk.moment._replace(charge=None), chunk.actions) for chunk in _chunks(game, strategy, key_data, periods)
     ]
     moments, actions = jax.tree.map(lambda *parts: np.concatenate(parts), *rehearsal)
-    bids, market = np.array(jax.vmap(game.bids)(actions)), game.market._replace(forecast=None, neighbourhoods=None)
-    bids[:, market.store_rows] = 0
-    return plan_stores(Auctions(market, game.rules, game.opening.basis, moments, bids, np.bool_(strategy.competitive)))
+    actions[:, stores.firm, stores.slot], market = 0, game.market._replace(forecast=None, neighbourhoods=None)
+    return plan_stores(
+        Auctions(market, game.rules, game.opening.basis, moments, actions, np.bool_(strategy.competitive))
+    )
 
 
 def _chunks(
@@ -160,13 +161,12 @@ def _play_chunk(
 ) -> tuple[MarketState, Period]:
     def one_period(state: MarketState, index: Array) -> tuple[MarketState, Period]:
         actions, (following, planned), prices = strategy(game, state), take(given, index), None
-        if isinstance(game, StorageGame):
-            flows, prices = jnp.where(jnp.isnan(planned.flows), actions[game.places], planned.flows), planned.prices
-            actions = actions.at[game.places].set(flows)
-        played = game.auction(state, game.bids(actions), strategy.competitive, prices)
-        new_episode = (following % game.periods == 0) | (following != state.moment.period + 1)
-        after = game.after(state, actions, played, key_at(key_data, first + index), new_episode)
-        return game.move(after, after.moment, following), record(game, state, actions, played)
+        if (stores := game.market.stores) is not None:
+            flows = jnp.where(jnp.isnan(planned.flows), actions[stores.firm, stores.slot], planned.flows)
+            actions, prices = actions.at[stores.firm, stores.slot].set(flows), planned.prices
+        variation = Variation(strategy.competitive, prices=prices)
+        played, after = game.advance(state, actions, key_at(key_data, first + index), following, variation)
+        return after, record(game, state, actions, played)
 
     def write(index: Array, carried: tuple[MarketState, Period]) -> tuple[MarketState, Period]:
         state, period = one_period(carried[0], index)

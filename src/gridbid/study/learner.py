@@ -86,7 +86,7 @@ class ActorCriticSettings(Settings):
     gradient_clip: Positive | None = None
     """The largest norm of a network's gradient."""
     saturation_penalty: NonNegative = 1e-4
-    """On the square of the actor's output before tanh, which keeps a bid at a bound able to leave it."""
+    """On the actor's squared output before tanh, so that a bid can leave a bound. With storage: 0.002."""
     reward_scale: Positive | None = None
     """The reward is profit over this. Left out: each agent's spread of profit before learning starts."""
     noise: NonNegative = 0.25

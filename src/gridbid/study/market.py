@@ -1,22 +1,33 @@
 """The `market` section of a study."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import Field, model_validator
 
 from gridbid.errors import suggest
+from gridbid.rules.forms import BID_FORMS
+from gridbid.rules.pricing import PRICINGS
 from gridbid.study.base import Count, Name, NonNegative, Number, Positive, Settings, Share
 from gridbid.study.network import DcLine, Line
+from gridbid.study.own_rules import NOTHING_ELSE, or_function
 from gridbid.study.quantities import MOST_PERIODS, Quantity, Range, Time
 from gridbid.study.units import Generator, Storage
 
+Unit = TypeVar("Unit", Generator, Storage)
 MOST_GENERATORS = 5_000
 MOST_BUSES = 5_000
+if TYPE_CHECKING:
+    FormName: TypeAlias = str
+    PricingName: TypeAlias = Any
+    OnlyFunction: TypeAlias = Any
+else:
+    FormName, PricingName = Literal[*BID_FORMS], or_function(Literal[*PRICINGS])
+    OnlyFunction = or_function(NOTHING_ELSE)
 
 
 class Bidding(Settings):
-    form: Literal["markup", "price", "curve_markup", "intercept", "slope", "steps"] = "price"
+    form: FormName = "price"
     """How a bid becomes an offer."""
     steps: Annotated[Count, Field(ge=2, le=10)] = 3
     """With the form `steps`, how many equal blocks each generator prices."""
@@ -24,6 +35,17 @@ class Bidding(Settings):
     """[lowest, highest] bid. Left out, it reaches as near the price floor and cap as the form can."""
     offer_cap: Number | None = None
     """A bid is lowered until none of its offer is above this price, but never below its true cost."""
+    pivotal_cap: Annotated[Number, Field(ge=1)] | None = None
+    """In periods when load cannot be met without a firm, its offers are cut to this multiple of cost."""
+    mitigation: OnlyFunction = None
+    """From Python, a function that returns the offers' prices as the market is to take them."""
+
+    @model_validator(mode="after")
+    def _mitigates_prices(self) -> Self:
+        for key in "pivotal_cap", "mitigation":
+            if getattr(self, key) is not None and not BID_FORMS[self.form].is_price:
+                raise ValueError(f"{key} needs the form price or steps, not {self.form}; change the form")
+        return self
 
 
 class Demand(Settings):
@@ -51,8 +73,8 @@ class Demand(Settings):
 
 
 class Market(Settings):
-    pricing: Literal["uniform", "pay_as_bid"] = "uniform"
-    """Each bus's marginal price, or the area under each accepted offer."""
+    pricing: PricingName = "uniform"
+    """How generators are paid. From Python it may also be a function."""
     price_cap: Positive | None = None
     """Also the price of unserved load. Left out: 3,000, or a power of ten above twice the highest cost."""
     price_floor: Number | None = None
@@ -96,9 +118,15 @@ class Market(Settings):
 
     @property
     def fleet(self) -> list[Generator]:
-        """The generators in service and then the stores, under their final owners."""
+        """The generators in service, under their final owners."""
+        return self._running(self.generators)
+
+    @property
+    def stores(self) -> list[Storage]:
+        return self._running(self.storage)
+
+    def _running(self, units: list[Unit]) -> list[Unit]:
         taken = {name: firm for firm, names in self.owners.items() for name in names}
-        units = [*self.generators, *(store.as_generator() for store in self.storage)]
         running = [(g, taken.get(g.name) or taken.get(g.owner or "")) for g in units if g.in_service]
         return [generator.model_copy(update={"owner": firm}) if firm else generator for generator, firm in running]
 
@@ -123,6 +151,8 @@ class Market(Settings):
                 )
             if count > 1:
                 raise ValueError(f"owners names '{name}' {count} times; give it one owner")
+        if self.bidding.pivotal_cap is not None and any(entry.load is None for entry in self.demand):
+            raise ValueError("bidding.pivotal_cap needs a fixed load, but a buyer is elastic; remove one of them")
         if not any(generator.in_service for generator in self.generators):
             raise ValueError("no generator is in service")
         return self

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from gridbid.errors import InputError, suggest
+from gridbid.rules.forms import BID_FORMS
 from gridbid.study.learner import inherited
 from gridbid.study.market import Bidding
 
 # A quantity written in one form replaces one written in another.
 FORM_KEYS = {"mean", "uniform", "file"}
 CYCLE_KEYS = {"daily_swing", "peak_hour", "noise"}
-PRICE_FORMS = ("price", "intercept", "steps")
+PRICE_FORMS = tuple(name for name, form in BID_FORMS.items() if not form.multiplier)
 
 
 def merge(base: Any, top: Any, place: str = "") -> Any:

@@ -8,13 +8,14 @@ from pydantic_core import ErrorDetails
 
 from gridbid.errors import InputError, suggest
 from gridbid.study.base import Name, Settings
-from gridbid.study.digest import digest
+from gridbid.rules.digest import digest
 from gridbid.study.learner import FAMILIES, ActorCriticSettings, LearnerSettings, WhatIfSettings, family
 from gridbid.study.market import Market
 from gridbid.study.navigation import Navigation
 from gridbid.study.quantities import Range
 
-STORAGE_DISCOUNT = 0.99
+# A store earns nothing now by buying, so without the penalty an actor can stick at selling.
+WITH_STORAGE = {"discount": 0.99, "saturation_penalty": 0.002}
 NOT_RULES = {
     "generators",
     "demand",
@@ -104,7 +105,7 @@ def validate(raw: Mapping[str, Any], source: str) -> AnyStudy:
             raise InputError(f"{source}: unknown key '{key}'.{hint}")
     market, learner = raw.get("market"), raw.get("learner")
     if isinstance(market, Mapping) and market.get("storage") and family(learner) == FAMILIES["ddpg"]:
-        raw = {**raw, "learner": {"discount": STORAGE_DISCOUNT, **raw["learner"]}}
+        raw = {**raw, "learner": {**WITH_STORAGE, **raw["learner"]}}
     try:
         return kinds[0].model_validate({**raw, "source": source, "description": str(raw.get("description") or "")})
     except ValidationError as error:

@@ -1,13 +1,18 @@
 """The generators and stores of a study."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from gridbid.study.base import Name, NonNegative, Number, Positive, Settings, Share
+from gridbid.study.own_rules import or_function
 from gridbid.study.quantities import Quantity, Range
 
+if TYPE_CHECKING:
+    FixedBid = Any
+else:
+    FixedBid = or_function(Quantity | None)
 Efficiency = Annotated[Share, Field(gt=0)]
 MOST_HEAT_RATE = 100  # above it, the fuel is surely per kWh or in too small a unit for its price
 
@@ -58,6 +63,8 @@ class Generator(Settings):
     """If false, it offers its marginal cost curve."""
     bid_range: Range | None = None
     """In place of `bidding.range`."""
+    fixed_bid: FixedBid = None
+    """It bids this and does not learn: a number, a series or, from Python, a function of what it sees."""
     contract: Contract | None = None
     """A contract for differences."""
     in_service: bool = True
@@ -67,6 +74,8 @@ class Generator(Settings):
     def _consistent(self) -> Self:
         if self.min_output > self.capacity:
             raise ValueError(f"min_output {self.min_output:g} is above capacity {self.capacity:g}; lower it")
+        if self.fixed_bid is not None and not self.strategic:
+            raise ValueError("with strategic false it offers its cost; remove either that or fixed_bid")
         if self.efficiency is not None and self.heat_rate is not None:
             raise ValueError("give efficiency or heat_rate, not both")
         if (self.heat_rate or 0) > MOST_HEAT_RATE:
@@ -92,6 +101,10 @@ class Generator(Settings):
             if any(right < left - 1e-9 * abs(left) for left, right in pairwise(self.piece_costs)):
                 raise ValueError("cost_points must be convex: no piece may cost less per MWh than the one before")
         return self
+
+    @property
+    def learns(self) -> bool:
+        return self.strategic and self.fixed_bid is None
 
     @property
     def fuel_use(self) -> float | None:
@@ -131,9 +144,3 @@ class Storage(Settings):
         if self.initial > self.energy:
             raise ValueError(f"initial {self.initial:g} MWh is above energy {self.energy:g}; lower it")
         return self
-
-    def as_generator(self) -> Generator:
-        """Its row in the fleet: it has no energy of its own to offer, and its bid is MW."""
-        shared = {key: getattr(self, key) for key in ("name", "bus", "owner", "in_service")}
-        flows = -(self.charge_power or self.power), self.power
-        return Generator(capacity=self.power, cost_linear=0, availability=0, bid_range=flows, **shared)

@@ -48,9 +48,6 @@ class ExportSample(NamedTuple):
     ranges: np.ndarray
 
 
-Specimen = ExportSample
-
-
 class Device(NamedTuple):
     kind: str
     memory: int | None  # bytes of an accelerator

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gridbid.problems.market import MarketProblem
+from gridbid.problems.problem import Problem
 from gridbid.workers.jobs import Device, ExportSample, Result, SeedJob
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def device() -> Device:
 
 def clear(problem: MarketProblem, bids: np.ndarray | None, with_gap: bool) -> Result:
     """`bids` is [agent, slot]; None is true cost."""
-    from gridbid.equilibrium.gap import deviations as gap
+    from gridbid.equilibrium.gap.effort import FINAL
     from gridbid.equilibrium.tables import period_table
     from gridbid.scoring.play import Schedule, Strategy
 
@@ -36,22 +37,20 @@ def clear(problem: MarketProblem, bids: np.ndarray | None, with_gap: bool) -> Re
         given = problem.model.market.slots.low if bids is None else bids
         strategy = Strategy(Schedule(given[None]), truthful=np.bool_(bids is None))
         periods = len(problem.model.market.scenario.hours)
-        scored, competitive = scorer.score_beside_competition(
-            [strategy], (0,), gap.FINAL if with_gap else None, periods
-        )
+        scored, competitive = scorer.score_beside_competition([strategy], (0,), FINAL if with_gap else None, periods)
         return Result(scored.outcome, period_table(scorer, scored, competitive))
 
     return problem.with_scorer((), task)
 
 
-def solve(problem: MarketProblem, seconds: float) -> Result:
+def solve(problem: MarketProblem, most_offers: int) -> Result:
     from gridbid.equilibrium.gap.budget import limited_to
     from gridbid.equilibrium.solve import solution as solver
     from gridbid.equilibrium.tables import period_table
 
     def task(scorer: Scorer) -> Result:
-        with limited_to(seconds):
-            scored, competitive = solver.solve(scorer, seconds)
+        with limited_to(most_offers):
+            scored, competitive = solver.solve(scorer, most_offers)
         return Result(scored.outcome, period_table(scorer, scored, competitive))
 
     return problem.with_scorer((), task)
@@ -61,6 +60,10 @@ def train(jobs: list[SeedJob]) -> list[Result | bytes]:
     from gridbid.workers.seeds import train_together
 
     return train_together(jobs)
+
+
+def check_own_code(problem: Problem) -> None:
+    problem.check_own_code()
 
 
 def check_warm_start(job: SeedJob) -> None:

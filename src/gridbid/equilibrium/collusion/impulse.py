@@ -61,9 +61,7 @@ def _follow(
         def period(state: MarketState, index: Array) -> tuple[MarketState, tuple[Array, ...]]:
             forced = (index == 0) & (jnp.arange(len(mask)) == agent)
             actions = jnp.where(forced[:, None], reply, strategy(game, state))
-            played = game.auction(state, game.bids(actions))
-            new_episode = (state.moment.period + 1) % game.periods == 0
-            following = game.after(state, actions, played, key_at(key_data, start * HORIZON + index), new_episode)
+            played, following = game.advance(state, actions, key_at(key_data, start * HORIZON + index))
             shares = ((scale.to_unit(actions, float) + 1) / 2 * mask).sum(axis=1) / mask.sum(axis=1)
             return following, (played.ledger.payments, played.ledger.served, game.rewards(played), shares)
 

@@ -12,7 +12,7 @@ _budget: ContextVar[tuple[float, float] | None] = ContextVar("budget", default=N
 
 @contextlib.contextmanager
 def limited_to(offers: float) -> Iterator[None]:
-    token = _budget.set((offers * 1.25e8, 0.0))
+    token = _budget.set((offers, 0.0))
     try:
         yield
     finally:

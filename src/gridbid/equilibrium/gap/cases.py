@@ -7,7 +7,6 @@ import numpy as np
 
 from gridbid.equilibrium.gap import search
 from gridbid.market.game import MarketGame
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.scoring.books import Period
 
 # A firm's own range; the widest range of the market's form; or flat offers at any price from floor to cap.
@@ -16,9 +15,11 @@ Reach = Literal["range", "widest", "flat"]
 
 def reaches_beyond(game: MarketGame) -> list[Reach]:
     """Where to look for offers that the market's form or ranges rule out."""
-    slots, form = jax.tree.map(np.asarray, game.market.slots), BID_FORMS[game.rules.form]
+    slots, form = jax.tree.map(np.asarray, game.market.slots), game.rules.form
+    if not slots.bids.any():
+        return []
     narrow = ((slots.low > slots.widest[..., 0]) | (slots.high < slots.widest[..., -1])).any()
-    wanted: dict[Reach, bool] = {"widest": narrow and not form.flat, "flat": narrow or form.multiplier or not form.flat}
+    wanted: dict[Reach, bool] = {"widest": narrow and not form.flat, "flat": narrow or not form.is_price}
     return [reach for reach, needed in wanted.items() if needed]
 
 
@@ -32,14 +33,13 @@ def make_cases(
 ) -> search.Cases:
     market, offers, bids = game.market, periods.offers, periods.actions[period, agent]
     fleet, slots = jax.tree.map(np.asarray, (market.fleet, market.slots))
-    block, mask, at = slots.block[agent], slots.mask[agent], period[:, None]
+    # A store's flow belongs to its schedule, and stays as it is here.
+    block, mask, at = slots.block[agent], slots.bids[agent], period[:, None]
     unit, price_grid = np.asarray(market.blocks.generator)[block], np.tile(market.price_knots, (len(period), 1))
     grid, (at_zero, per_bid) = (
         (slots.knots if reach == "range" else slots.widest)[agent],
         periods.price_line[at, :, block].transpose(2, 0, 1),
     )
-    # A store's flow belongs to its schedule, and stays as it is here.
-    mask = mask & ~market.is_store(len(market.blocks.slot))[block]
     if reach == "flat":
         asked = offers.price[at, block] + offers.slope[at, block] * periods.books.dispatch[at, unit]
         bids, grid = np.where(mask, np.minimum(asked, market.price_cap), bids), price_grid[:, None]

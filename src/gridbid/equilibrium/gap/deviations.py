@@ -4,8 +4,6 @@ import numpy as np
 
 from gridbid.equilibrium.gap import search
 from gridbid.equilibrium.gap.cases import Reach, make_cases, reaches_beyond
-from gridbid.equilibrium.gap.effort import BESIDE as BESIDE
-from gridbid.equilibrium.gap.effort import FINAL as FINAL
 from gridbid.equilibrium.gap.effort import Effort, hides_something, needs_no_search, world_count, zooms
 from gridbid.equilibrium.gap.exact import exact_deviations
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, expected_payoffs
@@ -23,7 +21,7 @@ def deviations(
     """Under hidden information each deviation is chosen on one sample of worlds and scored on another."""
     if not periods.actions.size:
         return Deviations(np.zeros(periods.actions.shape[:2]), periods.actions)
-    periods = periods if game.market.stores is None else as_flowed(game, periods)
+    periods = periods if game.rules.spot.horizon == "period" else as_flowed(game, periods)
     if hides_something(game):
         choosing, scoring = (Worlds.imagined(game, strategy, periods, world_count(game, effort), rng) for _ in range(2))
     else:
@@ -41,7 +39,7 @@ def deviations(
     if effort.thorough:
         outside = [within(reach).gains for reach in reaches_beyond(game)]
         found = found._replace(beyond=np.max(outside, axis=0) - found.gains if outside else 0 * found.gains)
-    if game.market.stores is None:
+    if game.rules.spot.horizon == "period":
         return found
     return with_best_schedules(game, strategy, periods, found, (choosing, scoring), rng)
 

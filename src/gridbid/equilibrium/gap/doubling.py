@@ -21,7 +21,7 @@ MOST_TRIED = 3  # firms in a period: those that gain most
 
 
 def describe_doubling(game: MarketGame, names: Names, periods: Period, found: Deviations) -> dict[str, Any]:
-    block, mask = np.asarray(game.market.slots.block), np.asarray(game.market.slots.mask)
+    block, mask = np.asarray(game.market.slots.block), np.asarray(game.market.slots.bids)
     price, offers = prices_paid(periods.books), periods.offers
     double = 2 * np.maximum(price, LEAST_PRICE * float(game.market.price_level))
     agent = np.argsort(-found.gains, axis=1)[:, :MOST_TRIED]
@@ -60,7 +60,7 @@ def describe_doubling(game: MarketGame, names: Names, periods: Period, found: De
 @jax.jit
 def _prices(game: MarketGame, moments: Moment, actions: Array) -> Array:
     def one(given: tuple[Moment, Array]) -> Array:
-        ledger = game.auction(game.opening._replace(moment=given[0]), game.bids(given[1])).ledger
+        ledger = game.auction(game.opening._replace(moment=given[0]), given[1]).ledger
         return ledger.payments / ledger.served
 
     return lax.map(one, (moments, actions))

@@ -67,4 +67,6 @@ def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray
     count = max(effort.offers // (offers_per_period(game) * world_count(game, effort)), effort.fewest_periods)
     if count >= periods:
         return np.arange(periods)
-    return spread_over(periods, count) if game.market.stores is None else sample_for_stores(game, periods, count)
+    return (
+        spread_over(periods, count) if game.rules.spot.horizon == "period" else sample_for_stores(game, periods, count)
+    )

@@ -11,6 +11,7 @@ from gridbid.market.game import MarketGame
 from gridbid.market.offers.bidding import truthful_bids
 from gridbid.market.replies.reply_bids import reply_bids, situation
 from gridbid.market.replies.residual_demand import best_replies
+from gridbid.market.round import Orders
 
 
 def exact_deviations(game: MarketGame, moments: Moment, actions: np.ndarray, whole_range: bool = False) -> Deviations:
@@ -24,8 +25,8 @@ def _replies(game: MarketGame, moments: Moment, actions: Array, whole_range: Arr
 
     def one(moment: Moment, actions: Array) -> tuple[Array, Array]:
         now, present = conditions(market, rules, moment), game.payoffs(game.opening._replace(moment=moment), actions)
-        faced = situation(market, rules, now, game.bids(actions), whole_range)
-        reply, before = best_replies(faced.auction, faced.sellers, sloped=rules.sloped_offers)
+        faced = situation(market, rules, now, Orders.of(market, now, actions).bids, whole_range)
+        reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
         bids = reply_bids(market, rules, faced, reply, before, truthful_bids(market, rules, now))[market.slots.block]
         gains = jnp.maximum(reply.profit - present, 0)
         return gains, jnp.where((gains > 0)[:, None] & market.slots.mask, bids, actions)

@@ -13,7 +13,6 @@ from gridbid.equilibrium.gap.budget import spend
 from gridbid.errors import ClearingError
 from gridbid.market.conditions import Moment
 from gridbid.market.game import MarketGame, MarketState
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import Strategy, take
 
@@ -77,8 +76,7 @@ def expected_payoffs(
     flat: bool = False,
 ) -> Float[np.ndarray, "case trial"]:
     """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""
-    form = BID_FORMS[game.rules.form]
-    as_prices = None if form.flat and not form.multiplier else np.bool_(flat)
+    as_prices = None if game.rules.form.is_price else np.bool_(flat)
     (cases, count, slots), world_count = trials.shape, worlds.actions.shape[1]
     groups = -(-count // TRIALS)
     trials = trials[:, np.minimum(np.arange(groups * TRIALS), count - 1)].reshape(cases * groups, TRIALS, slots)

@@ -47,8 +47,9 @@ def sample_for_stores(game: MarketGame, periods: int, count: int) -> np.ndarray:
 
 def as_flowed(game: MarketGame, periods: Period) -> Period:
     """The periods with what the stores did in place of what they asked for."""
-    blocks, rows, actions = jax.tree.map(np.asarray, game.market.blocks), game.market.store_rows, periods.actions.copy()
-    actions[:, blocks.firm[rows], blocks.slot[rows]] = periods.books.dispatch[:, rows]
+    stores: Any = game.market.stores
+    actions = periods.actions.copy()
+    actions[:, stores.firm, stores.slot] = game.market.of_stores(periods.books.dispatch)
     return periods._replace(actions=actions)
 
 
@@ -65,12 +66,12 @@ def with_best_schedules(
     A firm's stores are planned in turn. A window's gain is spread evenly over its periods. A schedule starts from
     the charge as played, and unless the scenario ends there, ends at the charge as played too.
     """
-    (blocks, stores), rows = jax.tree.map(np.asarray, (game.market.blocks, game.market.stores)), game.market.store_rows
+    stores = jax.tree.map(np.asarray, game.market.stores)
     gains, bids, every = found.gains.copy(), found.bids.copy(), np.arange(len(found.gains))
     window, ends = _windows(game, stores, periods)
     futures = _futures(game, strategy, periods, rng) if game.rules.noisy else None
-    for agent in np.unique(blocks.firm[rows]):
-        own = blocks.firm[rows] == agent
+    for agent in np.unique(stores.firm):
+        own = stores.firm == agent
 
         def payoffs(worlds: Worlds, trials: np.ndarray, own: np.ndarray = own, agent: int = agent) -> np.ndarray:
             unlimited = worlds._replace(
@@ -79,11 +80,11 @@ def with_best_schedules(
             return expected_payoffs(game, unlimited, np.arange(len(trials)), np.full(len(trials), agent), trials)
 
         for index in np.flatnonzero(own):
-            store, slot = take(stores, index), blocks.slot[rows][index]
+            store, slot = take(stores, index), stores.slot[index]
             moved, levels = np.arange(bids.shape[2]) == slot, np.asarray(flow_levels(store, FLOW_LEVELS))[:, None]
             now = later = payoffs(worlds[0], np.where(moved, levels, bids[:, agent, None]))
             if futures is not None:
-                is_store = np.isin(np.arange(bids.shape[2]), blocks.slot[rows][own])
+                is_store = np.isin(np.arange(bids.shape[2]), stores.slot[own])
                 usual = np.where(is_store, np.repeat(bids[:, agent], FUTURES, axis=0), futures.actions[:, 0, agent])
                 later = payoffs(futures, np.where(moved, levels, usual[:, None]))
             later = later.reshape(len(every), -1, FLOW_LEVELS)
@@ -92,7 +93,7 @@ def with_best_schedules(
         if worlds[0] is worlds[1]:
             # A price-taking store may have set the price, which a clearing of its flow alone would not show.
             profits = periods.books.spot_profit + periods.books.contract
-            staying = profits[:, np.asarray(game.market.fleet.firm) == agent].sum(axis=1)
+            staying = profits[:, np.asarray(game.market.sellers.firm) == agent].sum(axis=1)
         ways = np.array(
             [np.bincount(window, way) / np.bincount(window) for way in (deviating - staying, gains[:, agent])]
         )
@@ -105,7 +106,7 @@ def with_best_schedules(
 def _windows(game: MarketGame, stores: Any, periods: Period) -> tuple[np.ndarray, Ends]:
     """The window of each period. One ends wherever play does not run on into the next row."""
     period, before = periods.moment.period, np.asarray(periods.moment.charge)
-    after = np.asarray(charge_after(stores, before, periods.books.dispatch[:, game.market.store_rows]))
+    after = np.asarray(charge_after(stores, before, game.market.of_stores(periods.books.dispatch)))
     is_last = np.r_[(np.diff(period) != 1) | ~np.isclose(after[:-1], before[1:]).all(axis=1), True]
     window = np.cumsum(is_last) - is_last
     last = np.flatnonzero(is_last)[window]

@@ -10,6 +10,7 @@ from gridbid.equilibrium.gap.payoffs import Deviations
 from gridbid.market.game import MarketGame
 from gridbid.market.model import Names
 from gridbid.market.replies.exactness import may_miss_a_peak
+from gridbid.market.storage.horizon import window_length
 from gridbid.scoring.books import Period
 from gridbid.scoring.outcome import by_firm, named, ratio
 
@@ -36,14 +37,17 @@ class Gains(NamedTuple):
 
 def measured(game: MarketGame, tolerance: Tolerance, periods: Period, found: Deviations) -> Gains:
     market, books, agents = game.market, periods.books, found.gains.shape[1]
-    fleet, level = jax.tree.map(np.asarray, (market.fleet, market.price_level))
-    price = np.maximum(np.abs(books.bus_prices[:, fleet.bus]), LEAST_PRICE * level)
-    worth = by_firm(game, price * fleet.capacity * fleet.strategic)[:, :agents]
+    sellers, level = jax.tree.map(np.asarray, (market.sellers, market.price_level))
+    price = np.maximum(np.abs(books.bus_prices[:, sellers.bus]), LEAST_PRICE * level)
+    worth = by_firm(game, price * sellers.capacity * sellers.strategic)[:, :agents]
     # A strike or a fixed cost can make profit as large as one likes without any bid mattering more.
-    profits = [books.spot_profit + books.contract, books.spot_profit + fleet.cost_constant]
+    profits = [
+        books.spot_profit + books.contract,
+        books.spot_profit + market.by_seller(np.asarray(market.fleet.cost_constant)),
+    ]
     profits = [by_firm(game, part)[:, :agents] for part in profits] if found.expected is None else [found.expected]
     # A firm with a store is judged over its whole horizon, since one period's loss pays for another's gain.
-    stores = np.isin(np.arange(agents), fleet.firm[market.store_rows])
+    stores = np.isin(np.arange(agents), market.of_stores(sellers.firm))
     worth, *profits = (np.where(stores, table.mean(axis=0), table) for table in (worth, *profits))
     allowed = np.maximum(tolerance.profit * np.abs(profits).min(axis=0), max(tolerance.capacity, 1e-9) * worth)
     allowed, beyond = np.maximum(allowed, 1e-300), 0 * worth if found.beyond is None else found.beyond
@@ -60,7 +64,7 @@ def describe_gap(
     firms, mean = names.firms[:agents], Gains(*(np.maximum(table.mean(axis=0), 0) for table in gains))
     total, rounding = float(mean.money.sum()), 1e-9 * abs(outcome["buyers_bill"])
     unsampled = 1.0 if is_random or game.hides_payoffs else 1 - count / outcome["periods"]
-    independent = count if game.market.stores is None else count / game.periods
+    independent = count if game.rules.spot.horizon == "period" else count / window_length(game, count)
     spread = gains.money.sum(axis=1).std(ddof=1) if unsampled and independent > 1 else None
     inexact = may_miss_a_peak(game.market, game.rules, game.hides_payoffs)
     worst = int(mean.used.argmax()) if total > 0 else None
@@ -88,7 +92,7 @@ def describe_range(game: MarketGame, names: Names, gains: Gains) -> dict[str, An
     firms = np.array(names.firms[: len(slots.mask)], str)
     bound = (mean.used_beyond > 1) | ((mean.used <= 1) & (mean.used + mean.used_beyond > 1))
     fleet, unit = jax.tree.map(np.asarray, (game.market.fleet, game.market.blocks.generator))
-    has_choice = (slots.mask & (slots.high > slots.low) & fleet.responsive[unit[slots.block]]).any(axis=1)
+    has_choice = ((slots.high > slots.low) & (~slots.bids | fleet.responsive[unit[slots.block]])).any(axis=1)
     return {
         "range_binds": bool(bound.any()),
         "gains_outside_range": named(firms[bound].tolist(), (mean.money + mean.beyond)[bound]),

@@ -6,17 +6,17 @@ import jax
 import numpy as np
 
 from gridbid.equilibrium.gap.effort import ZOOMS
-from gridbid.equilibrium.solve.periods import Bids, Stages
+from gridbid.equilibrium.solve.periods import Bids, PeriodGames
 from gridbid.market.model import Slots
 
 POPULATION = 48
 GENERATIONS = 120
 
 
-def cartel_bids(stages: Stages, rng: np.random.Generator) -> Bids:
+def cartel_bids(games: PeriodGames, rng: np.random.Generator) -> Bids:
     """Line searches for one merged firm, and then differential evolution, which follows the ridges where they stall."""
-    mask = np.asarray(stages.game.spaces.action_mask)
-    merged = _merged(stages, mask)
+    mask = np.asarray(games.game.spaces.action_mask)
+    merged = _merged(games, mask)
     best = merged.reply(merged.truthful, 0, ZOOMS).bids
     (low, high), rows, payoffs = merged.ranges, np.arange(len(best)), merged.payoffs(merged.truthful, 0)
     flock = merged.at_share(rng.random((len(best), POPULATION, best.shape[1])))
@@ -30,17 +30,20 @@ def cartel_bids(stages: Stages, rng: np.random.Generator) -> Bids:
         tried = payoffs(rows, trials)
         better = tried > values + 1e-12 * np.abs(values)
         flock[better], values[better] = trials[better], tried[better]
-    bids = stages.truthful
+    bids = games.truthful
     bids[:, mask] = flock[rows, values.argmax(axis=1)]
     return bids
 
 
-def _merged(stages: Stages, mask: np.ndarray) -> Stages:
-    game, market = stages.game, jax.tree.map(np.asarray, stages.game.market)
+def _merged(games: PeriodGames, mask: np.ndarray) -> PeriodGames:
+    game, market = games.game, jax.tree.map(np.asarray, games.game.market)
     slots, slot = Slots(*(array[mask][None] for array in market.slots)), np.zeros_like(market.blocks.slot)
     slot[slots.block[0]] = np.arange(mask.sum())
     fleet = market.fleet._replace(firm=np.where(market.fleet.firm < len(mask), 0, market.fleet.firm))
     blocks = market.blocks._replace(firm=fleet.firm[market.blocks.generator], slot=slot)
     spaces = game.spaces._replace(action_low=slots.low, action_high=slots.high, action_mask=slots.mask)
-    game = dataclasses.replace(game, market=market._replace(fleet=fleet, blocks=blocks, slots=slots), spaces=spaces)
-    return Stages(jax.device_put(game), stages.periods._replace(actions=stages.periods.actions[:, mask][:, None]))
+    sellers = market.sellers._replace(firm=fleet.firm)
+    game = dataclasses.replace(
+        game, market=market._replace(sellers=sellers, fleet=fleet, blocks=blocks, slots=slots), spaces=spaces
+    )
+    return PeriodGames(jax.device_put(game), games.periods._replace(actions=games.periods.actions[:, mask][:, None]))

@@ -13,10 +13,10 @@ from gridbid.market.game import MarketGame
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import take
 
-Bids = Float[np.ndarray, "stage agent slot"]
+Bids = Float[np.ndarray, "game agent slot"]
 
 
-class Stages(NamedTuple):
+class PeriodGames(NamedTuple):
     game: MarketGame
     periods: Period  # as played at true cost
 
@@ -36,12 +36,12 @@ class Stages(NamedTuple):
         return np.clip(self.periods.actions, *self.ranges)
 
     @property
-    def stakes(self) -> Float[np.ndarray, "stage"]:
+    def stakes(self) -> Float[np.ndarray, "game"]:
         """The money that changes hands, to tell a gain from rounding."""
         return np.abs(self.periods.books.payments) + np.abs(self.periods.books.cost) + 1e-300
 
-    def take(self, rows: np.ndarray) -> "Stages":
-        return Stages(self.game, take(self.periods, rows))
+    def take(self, rows: np.ndarray) -> "PeriodGames":
+        return PeriodGames(self.game, take(self.periods, rows))
 
     def at(self, bids: Bids) -> Period:
         """The periods with these bids, and the offers that follow from them."""
@@ -59,5 +59,5 @@ class Stages(NamedTuple):
         cases = make_cases(self.game, self.at(bids), rows, np.full(len(rows), agent), undercut)
         return search.best_response(self.payoffs(bids, agent), cases, zooms)
 
-    def gains(self, bids: Bids) -> Float[np.ndarray, "stage agent"]:
+    def gains(self, bids: Bids) -> Float[np.ndarray, "game agent"]:
         return best_deviations(self.game, self.at(bids), Worlds.known(self.periods.moment, bids)).gains

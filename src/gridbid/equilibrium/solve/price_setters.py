@@ -13,7 +13,7 @@ from jax import lax
 from jaxtyping import Array
 
 from gridbid.equilibrium.gap.payoffs import in_batches
-from gridbid.equilibrium.solve.periods import Bids, Stages
+from gridbid.equilibrium.solve.periods import Bids, PeriodGames
 from gridbid.market.conditions import Moment, conditions
 from gridbid.market.game import MarketGame
 from gridbid.market.replies.reply_bids import Wishes, reply_bids, wishes
@@ -26,8 +26,8 @@ class PriceSetters(NamedTuple):
     cartel: Bids  # the best reply of all the firms as one
 
 
-def price_setters(stages: Stages) -> PriceSetters:
-    return PriceSetters(*in_batches(stages.game, lambda batch: _in_periods(stages.game, batch), stages.periods.moment))
+def price_setters(games: PeriodGames) -> PriceSetters:
+    return PriceSetters(*in_batches(games.game, lambda batch: _in_periods(games.game, batch), games.periods.moment))
 
 
 @jax.jit
@@ -42,13 +42,13 @@ def _in_periods(game: MarketGame, moments: Moment) -> list[Array]:
             jnp.where(market.blocks.firm == setter, wished.replying, wished.resting)
             for setter in (rising[_first_content(wished, wished.price[rising])], rising[-1])
         )
-        merged = (sellers := wished.situation.sellers)._replace(
-            firm=1 * (sellers.firm == len(rising)),
-            position=sellers.position.sum()[None],
-            fixed_profit=sellers.fixed_profit.sum()[None],
+        merged = (owners := wished.situation.owners)._replace(
+            firm=1 * (owners.firm == len(rising)),
+            position=owners.position.sum()[None],
+            fixed_profit=owners.fixed_profit.sum()[None],
         )
         reply, before = best_replies(wished.situation.auction, merged, sloped=rules.sloped_offers)
-        cartel = reply_bids(market, rules, wished.situation._replace(sellers=merged), reply, before, wished.resting)
+        cartel = reply_bids(market, rules, wished.situation._replace(owners=merged), reply, before, wished.resting)
         return [bids[market.slots.block] * market.slots.mask for bids in (*ends, cartel)]
 
     return jax.vmap(one)(moments)
@@ -59,7 +59,7 @@ def _first_content(wished: Wishes, prices: Array) -> Array:
 
     def halve(_: int, span: tuple[Array, Array]) -> tuple[Array, Array]:
         middle = (span[0] + span[1]) // 2
-        taking = price_takers_profit(wished.situation.auction, wished.situation.sellers, prices[middle])
+        taking = price_takers_profit(wished.situation.auction, wished.situation.owners, prices[middle])
         content = ((wished.price <= prices[middle]) | (taking >= wished.profit)).all()
         return jnp.where(content, span[0], middle + 1), jnp.where(content, middle, span[1])
 

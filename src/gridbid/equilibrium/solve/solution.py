@@ -14,11 +14,10 @@ from gridbid.equilibrium.seeds.summary import distinct
 from gridbid.equilibrium.solve import no_regret
 from gridbid.equilibrium.solve.best_replies import take_turns
 from gridbid.equilibrium.solve.cartel import cartel_bids
-from gridbid.equilibrium.solve.periods import Bids, Stages
+from gridbid.equilibrium.solve.periods import Bids, PeriodGames
 from gridbid.equilibrium.solve.price_setters import price_setters
 from gridbid.errors import InputError
 from gridbid.learning.loop import seeded_key
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.market.replies.exactness import suggestions_suffice
 from gridbid.scoring.outcome import prices_paid
 from gridbid.scoring.play import Schedule, Strategy, play, take
@@ -35,15 +34,14 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
 
     A market whose search would clear over `most_offers` trial offers is refused.
     """
-    most_offers *= 1.25e8
-    (stages, copy), rng = _distinct_periods(scorer), np.random.default_rng(0)
-    market, rules, length = stages.game.market, stages.game.rules, len(copy)
-    setters = price_setters(stages) if market.grid is None and BID_FORMS[rules.form].flat else None
+    (games, copy), rng = _distinct_periods(scorer), np.random.default_rng(0)
+    market, rules, length = games.game.market, games.game.rules, len(copy)
+    setters = price_setters(games) if rules.spot.mechanism.has_one_price and rules.form.flat else None
     if setters and suggestions_suffice(market, rules):
         starts, found = 0, [_score(scorer, bids[None, copy]) for bids in setters[:2]]
     else:
-        bids, misses = _iterated(stages, list(setters[:2]) if setters else [], most_offers, rng)
-        starts, (draws, mixing, mixed) = len(bids), _mixed(stages, bids[0], misses, most_offers, rng)
+        bids, misses = _iterated(games, list(setters[:2]) if setters else [], most_offers, rng)
+        starts, (draws, mixing, mixed) = len(bids), _mixed(games, bids[0], misses, most_offers, rng)
         profiles = _with_ends_first(scorer, bids[:, copy])
         if mixing.any():
             profiles = np.where(mixing[copy, None, None], draws[:, copy], profiles[:2, None])
@@ -51,7 +49,7 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
         else:
             found = [_score(scorer, profile[None]) for profile in profiles]
     outcomes, (scored, competitive) = [scored.outcome for scored, _ in found], found[0]
-    cartel = setters.cartel if setters and needs_no_search(stages.game) else cartel_bids(stages, rng)
+    cartel = setters.cartel if setters and needs_no_search(games.game) else cartel_bids(games, rng)
     return scored._replace(
         outcome={
             **scored.outcome,
@@ -66,37 +64,37 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
 
 
 def _iterated(
-    stages: Stages, given: list[Bids], most_offers: float, rng: np.random.Generator
+    games: PeriodGames, given: list[Bids], most_offers: float, rng: np.random.Generator
 ) -> tuple[Bids, np.ndarray]:
     """Where best replies lead from each starting point, and in each period the least gain left, of its stakes."""
-    count, (agents, slots) = len(stages.stakes), stages.ranges[0].shape
-    one_start = count * offers_per_search(stages.game) * USUAL_SWEEPS
+    count, (agents, slots) = len(games.stakes), games.ranges[0].shape
+    one_start = count * offers_per_search(games.game) * USUAL_SWEEPS
     _refuse_over(most_offers, one_start, f"{count:,} different periods")
     # True cost, with two different first movers; the top of the range; and points between.
-    others = np.maximum(stages.truthful, stages.at_share(rng.random((MOST_STARTS, 1, agents, slots))))
-    points = [*given, stages.truthful, stages.truthful, stages.ranges[1] + 0 * stages.truthful, *others]
+    others = np.maximum(games.truthful, games.at_share(rng.random((MOST_STARTS, 1, agents, slots))))
+    points = [*given, games.truthful, games.truthful, games.ranges[1] + 0 * games.truthful, *others]
     starts = int(np.clip(most_offers / 10 / one_start, 1, MOST_STARTS))
-    tried = stages.take(np.tile(np.arange(count), starts))
+    tried = games.take(np.tile(np.arange(count), starts))
     bids = take_turns(tried, np.concatenate(points[:starts]), np.repeat(np.arange(starts) % agents, count))
-    misses = tried.gains(bids).reshape(starts, count, -1).sum(axis=-1) / stages.stakes
+    misses = tried.gains(bids).reshape(starts, count, -1).sum(axis=-1) / games.stakes
     # In a period where one start failed to settle, it borrows from the one that came nearest.
     source = np.where(misses <= SETTLED, np.arange(starts)[:, None], misses.argmin(axis=0))
     return bids.reshape(starts, count, agents, slots)[source, np.arange(count)], misses.min(axis=0)
 
 
 def _mixed(
-    stages: Stages, bids: Bids, misses: np.ndarray, most_offers: float, rng: np.random.Generator
+    games: PeriodGames, bids: Bids, misses: np.ndarray, most_offers: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, Deviations]:
     """Draws of bids for the periods that do not settle, where they are nearer to equilibrium, and their gains."""
     rows, mixing = np.flatnonzero(misses > SETTLED), np.zeros(len(bids), bool)
     found = Deviations(np.zeros(bids.shape[:2]), bids, np.zeros(bids.shape[:2]))
     if not len(rows):
         return bids[None], mixing, found
-    trials = bids.shape[1] * no_regret.ROUNDS * no_regret.worlds_per_round(stages.game) * no_regret.LEVELS
-    _refuse_over(most_offers, len(rows) * trials * stages.game.size, f"{len(rows):,} periods that do not settle")
-    mixture, draws = no_regret.average_play(stages.take(rows), rng), np.repeat(bids[None], MIXED_DRAWS, axis=0)
+    trials = bids.shape[1] * no_regret.ROUNDS * no_regret.worlds_per_round(games.game) * no_regret.LEVELS
+    _refuse_over(most_offers, len(rows) * trials * games.game.size, f"{len(rows):,} periods that do not settle")
+    mixture, draws = no_regret.average_play(games.take(rows), rng), np.repeat(bids[None], MIXED_DRAWS, axis=0)
     found.gains[rows], _, found.expected[rows], _ = mixture.deviations(rng)  # type: ignore[index]
-    mixing[rows] = np.maximum(found.gains[rows], 0).sum(axis=1) < (misses * stages.stakes)[rows]
+    mixing[rows] = np.maximum(found.gains[rows], 0).sum(axis=1) < (misses * games.stakes)[rows]
     draws[:, rows] = mixture.draw(MIXED_DRAWS, rng).swapaxes(0, 1)
     return draws, mixing, found
 
@@ -121,7 +119,7 @@ def _scheduled(bids: Bids) -> Strategy:
     return Strategy(Schedule(bids))
 
 
-def _distinct_periods(scorer: Scorer) -> tuple[Stages, np.ndarray]:
+def _distinct_periods(scorer: Scorer) -> tuple[PeriodGames, np.ndarray]:
     """Also which of them each period is. The search shares ties by volume, which is their mean under a random order."""
     game, length = scorer.game, scorer.scenario_length
     anything = np.repeat(np.asarray(game.spaces.action_low)[None], length, axis=0)
@@ -134,7 +132,7 @@ def _distinct_periods(scorer: Scorer) -> tuple[Stages, np.ndarray]:
     periods = take(periods, first)
     periods = periods._replace(moment=periods.moment._replace(tie_chance=periods.moment.tie_chance[:, :0]))
     game = dataclasses.replace(game, rules=dataclasses.replace(game.rules, random_ties=False))
-    return Stages(game, periods), copy.ravel()
+    return PeriodGames(game, periods), copy.ravel()
 
 
 def _score(

@@ -9,7 +9,7 @@ from gridbid.study.study import Study
 
 
 def fleet_list(study: Study, may_lack_prices: bool) -> dict[str, Any]:
-    units = study.market.fleet[: sum(unit.in_service for unit in study.market.generators)]
+    units = study.market.fleet
     costs: list[float | None] = [None] * len(units)
     if (
         not may_lack_prices
@@ -18,7 +18,7 @@ def fleet_list(study: Study, may_lack_prices: bool) -> dict[str, Any]:
     ):
         costs = _costs(study).tolist()
     keys = {"name", "owner", "bus", "fuel", "capacity", "min_output", "strategic", "outage_rate"}
-    generators = [unit.model_dump(include=keys) | {"cost": cost} for unit, cost in zip(units, costs, strict=False)]
+    generators = [unit.model_dump(include=keys) | {"cost": cost} for unit, cost in zip(units, costs, strict=True)]
     by_fuel: dict[str, float] = {}
     for unit in units:
         by_fuel[unit.fuel or ""] = by_fuel.get(unit.fuel or "", 0) + unit.capacity

@@ -10,14 +10,14 @@ from gridbid.errors import InputError
 from gridbid.market.model import MarketModel
 
 
-def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int] = ()) -> np.ndarray:
+def placed_bids(bids: Any, model: MarketModel, option: str, but_for: Collection[int] = ()) -> np.ndarray:
     """A generator that bids in steps takes a bid for each. `but_for` agents need none.
 
     Stores get NaN, which makes them price takers.
     """
     blocks, slots = model.market.blocks, model.market.slots
     order = np.lexsort((blocks.step, blocks.generator))
-    bidding = order[(blocks.strategic & ~model.market.is_store(len(order)))[order]]
+    bidding = order[blocks.strategic[order]]
     bidders = {
         model.block_names[block]: (blocks.firm[block], blocks.slot[block])
         for block in bidding
@@ -37,13 +37,12 @@ def in_slots(bids: Any, model: MarketModel, option: str, but_for: Collection[int
             f"{'steps' if model.rules.steps > 1 else 'strategic generators'}, in order: "
             f"{', '.join(list(bidders)[:20])}{', ...' * (len(bidders) > 20)}"
         )
-    placed, stores = np.zeros(slots.low.shape), model.market.store_rows
-    placed[blocks.firm[stores], blocks.slot[stores]] = np.nan
+    placed = np.where(slots.mask & ~slots.bids, np.nan, 0)
     for (name, slot), bid in zip(bidders.items(), [bids[name] for name in bidders] if by_name else bids, strict=True):
         if not slots.low[slot] <= bid <= slots.high[slot]:
             raise InputError(
-                f"{option}: {bid:g} for {name} is outside its range of {model.rules.form} bids, {slots.low[slot]:g} to "
-                f"{slots.high[slot]:g}. Change the bid, or market.bidding.range."
+                f"{option}: {bid:g} for {name} is outside its range of {model.rules.form.name} bids, "
+                f"{slots.low[slot]:g} to {slots.high[slot]:g}. Change the bid, or market.bidding.range."
             )
         placed[slot] = bid
     return placed

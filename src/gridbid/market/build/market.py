@@ -11,23 +11,19 @@ from gridbid.market.build.fleet import (
     make_fleet,
     make_holdings,
     make_pieces,
+    make_sellers,
     make_slots,
+    make_stores,
 )
 from gridbid.market.build.fuels import fuel_terms
-from gridbid.market.build.ranges import (
-    CostSpan,
-    bid_ranges,
-    default_price_cap,
-    graded,
-    graded_bids,
-    usual_prices,
-    widest_ranges,
-)
+from gridbid.market.build.ranges import price_ranges
 from gridbid.market.build.scenario import EVERYONE, NOBODY, Item, Timeline
-from gridbid.market.build.stores import make_stores
 from gridbid.market.build.topology import Topology
 from gridbid.market.model import Buyers, Fleet, Market, MarketModel, Names, Rules, Scenario
-from gridbid.market.offers.forms import BID_FORMS
+from gridbid.market.stage import DcNetwork, OneNode, Stage
+from gridbid.rules.forms import BID_FORMS
+from gridbid.rules.own import OwnRule
+from gridbid.rules.pricing import pricing_of
 from gridbid.study import market as settings
 from gridbid.study.quantities import Uniform
 from gridbid.study.study import Study
@@ -43,16 +39,16 @@ def build_market(study: Study, *, calm: bool = False) -> MarketModel:
 
 
 def _build(given: settings.Market, calm: bool) -> MarketModel:
-    topology = Topology(given)
-    generators = given.fleet
-    stores = [store for store in given.storage if store.in_service]
-    is_store = np.arange(len(generators)) >= len(generators) - len(stores)
-    places = [
-        f"market.{'storage' if store else 'generators'}.{g.name}" for g, store in zip(generators, is_store, strict=True)
-    ]
-    fleet = make_fleet(generators, [topology.bus(g.bus, place) for g, place in zip(generators, places, strict=True)])
-    steps = given.bidding.steps if given.bidding.form == "steps" else 1
-    blocks = make_blocks(fleet, steps, len(stores))
+    topology, generators, storage, form = Topology(given), given.fleet, given.stores, BID_FORMS[given.bidding.form]
+    firms = {name: index for index, name in enumerate(firm_names(generators, storage))}
+
+    def placed(units: list, section: str) -> tuple[list[int], list[int]]:
+        buses = [topology.bus(unit.bus, f"market.{section}.{unit.name}") for unit in units]
+        return [firms[unit.owner or unit.name] for unit in units], buses
+
+    fleet, steps = make_fleet(generators, *placed(generators, "generators")), given.bidding.steps if form.stepped else 1
+    agents = len(firm_names([generator for generator in generators if generator.learns], storage))
+    blocks = make_blocks(fleet, steps, agents)
     pieces = make_pieces(generators, blocks)
     demand = {f"market.demand.{entry.name or index}": entry for index, entry in enumerate(given.demand)}
     loads = {place: entry for place, entry in demand.items() if entry.load is not None}
@@ -63,51 +59,61 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         elastic_bus=np.array([topology.bus(entry.bus, place) for place, entry in elastic.items()], int),
         slope=np.array([entry.slope for entry in elastic.values()], float),
     )
-    scenario, timeline = _scenario(given, generators, fleet, loads, elastic, calm)
-    form, costs, most_paid = BID_FORMS[given.bidding.form], CostSpan.of(fleet, pieces, scenario), _most_paid(scenario)
-    cost, cap = costs.most, given.price_cap or default_price_cap(costs, most_paid)
-    floor = -cap if given.price_floor is None else given.price_floor
-    if floor >= cap:
-        raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
-    bids, widest = fleet.strategic & ~is_store, widest_ranges(form, costs, floor, cap)
-    ranges = bid_ranges(generators, given.bidding, widest, costs, bids)
-    widest = np.where(bids[:, None], widest, ranges)
-    usual, level = usual_prices(costs, most_paid, cap), costs.level(cap)
-    (knots, wide), (widest_knots, _) = (graded_bids(form, costs, ends, usual, level) for ends in (ranges, widest))
-    knots[is_store], wide = np.linspace(ranges[:, 0], ranges[:, 1], knots.shape[1], axis=1)[is_store], wide & bids
-    at_zero, at_one = (form.offer(np.full(len(generators), bid), cost) for bid in (0.0, 1.0))
-    moves = (np.array(at_zero) != np.array(at_one)).any(axis=0) | (cost.rise > 0) | is_store
-    fleet = fleet._replace(responsive=fleet.strategic & moves)
+    scenario, timeline = _scenario(given, generators, fleet, agents, loads, elastic, calm)
     if (peak := scenario.profile.most[0]) > 10 and peak * scenario.load.most.sum() > 10 * fleet.capacity.sum():
         raise InputError(
             f"market.load_profile multiplies every load by up to {peak:,.0f}. For a series, add `peak: 1`."
         )
-    offers = [form.offer(end, cost._replace(rise=0))[0] for end in ranges.T for cost in costs[:2]]
-    if (lowest := np.where(bids, np.min(offers, axis=0), costs.least.first).min()) < floor - 1e-12 * abs(floor):
-        raise InputError(f"an offer can be as low as {lowest:g}, below market.price_floor {floor:g}. Lower the floor.")
+    prices = price_ranges(given, generators, fleet, pieces, scenario)
     for place, most in zip(elastic, scenario.intercept.most, strict=True):
-        if most > cap:
-            raise InputError(f"{place}.intercept reaches {most:g}, above market.price_cap {cap:g}. Raise the cap.")
+        if most > prices.cap:
+            raise InputError(
+                f"{place}.intercept reaches {most:g}, above market.price_cap {prices.cap:g}. Raise the cap."
+            )
 
-    must_run = (fleet.min_output > 0) | (given.priority_share > 0)
-    offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus]
-    grid = topology.grid(offer_bus, buyers.load_bus, fleet.bus[must_run])
-    slots = make_slots(blocks, knots, widest_knots)
-    offer_cap = None if given.bidding.offer_cap is None else np.float64(given.bidding.offer_cap)
-    limits = np.float64(cap), np.float64(floor), np.float64(given.priority_share), offer_cap
-    prices = np.float64(level), graded(np.array([[floor, cap]]), np.array([usual]), level)[0][0]
-    firms = firm_names(generators)
+    fleet = fleet._replace(responsive=fleet.strategic & prices.responsive)
+    stores = make_stores(storage, *placed(storage, "storage"), blocks, timeline.step_minutes / 60) if storage else None
+    sellers, must_run = make_sellers(fleet, stores), (fleet.min_output > 0) | (given.priority_share > 0)
+    offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus, sellers.bus[len(generators) :]]
+    bidding = max(agents, fleet.firm[fleet.follows].max(initial=-1) + 1)
+    market = Market(
+        scenario=scenario,
+        fleet=fleet,
+        blocks=blocks,
+        pieces=pieces,
+        stores=stores,
+        sellers=sellers,
+        buyers=buyers,
+        slots=make_slots(blocks, stores, agents, prices.knots, prices.widest),
+        all_slots=make_slots(blocks, stores, bidding, prices.knots, prices.widest) if bidding > agents else None,
+        holdings=make_holdings(sellers),
+        offer_bus=offer_bus,
+        grid=topology.grid(offer_bus, buyers.load_bus, fleet.bus[must_run]),
+        line_limits=topology.limits(),
+        price_cap=np.float64(prices.cap),
+        price_floor=np.float64(prices.floor),
+        priority_share=np.float64(given.priority_share),
+        offer_cap=_optional(given.bidding.offer_cap),
+        pivotal_cap=_optional(given.bidding.pivotal_cap),
+        price_level=np.float64(prices.level),
+        price_knots=prices.price_knots,
+    )
+    curved = scenario.cost_quadratic.most > 0
+    mechanism = OneNode() if market.grid is None else DcNetwork()
+    pricing = pricing_of(_present(given.pricing, "market.pricing"))
+    places = ((index, f"market.generators.{g.name}.fixed_bid", g.fixed_bid) for index, g in enumerate(generators))
     rules = Rules(
-        form=given.bidding.form,
-        pricing=given.pricing,
+        stages=(Stage(form, mechanism, pricing, "scenario" if storage else "period"),),
+        mitigation=_present(given.bidding.mitigation, "market.bidding.mitigation"),
+        bidding_rules=tuple((index, key, bid.require(key)) for index, key, bid in places if isinstance(bid, OwnRule)),
         random_ties=given.ties == "random",
         hide_load=given.hide_load,
         periods=timeline.periods,
         buses=len(topology.index),
         firms=len(firms),
-        sloped=bool(elastic) or bool(cost.slope.any()),
-        sloped_offers=bool(elastic) or bool(cost.slope[~fleet.strategic if form.flat else ...].any()),
-        wide_ranges=bool(wide.any()),
+        sloped=bool(elastic) or bool(curved.any()),
+        sloped_offers=bool(elastic) or bool(curved[~(fleet.strategic | fleet.follows) if form.flat else ...].any()),
+        wide_ranges=bool(prices.wide[fleet.strategic].any()),
         must_run=bool(must_run.any() or (scenario.load.least < 0).any()),
         contracts=any(generator.contract for generator in generators),
         steps=steps,
@@ -115,26 +121,30 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     )
     names = Names(
         generators=tuple(generator.name for generator in generators),
-        firms=firms,
+        stores=tuple(store.name for store in storage),
+        firms=tuple(firms),
         buses=tuple(topology.index),
         demands=tuple(place.removeprefix("market.demand.") for place in (*loads, *elastic)),
         lines=topology.branch_names(),
         line_ends=topology.branch_ends(),
         times=timeline.times,
     )
-    sellers = fleet, blocks, pieces, make_stores(stores, timeline.step_minutes / 60, timeline.periods)
-    market = Market(scenario, *sellers, buyers, slots, make_holdings(fleet), grid, topology.limits(), *limits, *prices)
     return MarketModel(market, rules, names, timeline.is_calmed)
 
 
-def _most_paid(scenario: Scenario) -> float:
-    return float(scenario.intercept.most.max(initial=0))
+def _optional(value: float | None) -> np.float64 | None:
+    return None if value is None else np.float64(value)
+
+
+def _present(setting: Any, place: str) -> Any:
+    return setting.require(place) if isinstance(setting, OwnRule) else setting
 
 
 def _scenario(
     given: settings.Market,
     generators: list[Generator],
     fleet: Fleet,
+    agents: int,
     loads: dict[str, settings.Demand],
     elastic: dict[str, settings.Demand],
     calm: bool,
@@ -172,13 +182,21 @@ def _scenario(
             )
             for g in generators
         ]
+    if fleet.follows.any():
+        groups["fixed_bid"] = [
+            Item(
+                f"market.generators.{g.name}.fixed_bid", 0.0 if callable(g.fixed_bid) else g.fixed_bid or 0.0, int(firm)
+            )
+            for g, firm in zip(generators, fleet.firm, strict=True)
+        ]
     timeline = Timeline([item for items in groups.values() for item in items], given.periods, calm)
     timeline.is_calmed = calm and "health" in groups
-    quantities: dict[str, Any] = {"health": None} | {name: timeline.add(items) for name, items in groups.items()}
+    quantities: dict[str, Any] = {"health": None, "fixed_bid": None} | {
+        name: timeline.add(items) for name, items in groups.items()
+    }
     seen_by = np.array(timeline.seen_by)
-    agents = set(fleet.firm[fleet.strategic])
     # A lone bidder's own costs are hidden from nobody.
-    public = (seen_by == EVERYONE) | ((seen_by == 0) & (agents == {0}))
+    public = (seen_by == EVERYONE) | ((seen_by == 0) & (agents == 1))
     scenario = Scenario(
         table=timeline.table,
         hours=timeline.hours,

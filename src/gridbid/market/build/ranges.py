@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from gridbid.errors import InputError
 from gridbid.market.model import Fleet, Pieces, Scenario
-from gridbid.market.offers.forms import BID_FORMS, BidForm, Cost
-from gridbid.study.market import Bidding
+from gridbid.rules.forms import BID_FORMS, BidForm, Cost
+from gridbid.study.market import Bidding, Market
 from gridbid.study.units import Generator
 
 USUAL_PRICE_CAP = 3000.0
@@ -56,6 +56,39 @@ class CostSpan(NamedTuple):
         """The size of ordinary prices."""
         mean = np.abs(self.most.average) @ self.capacity / (self.capacity.sum() or 1)
         return float(mean or cap / 100)
+
+
+class PriceRanges(NamedTuple):
+    floor: float
+    cap: float
+    level: float
+    price_knots: Float[np.ndarray, "knot"]
+    knots: Float[np.ndarray, "generator knot"]
+    widest: Float[np.ndarray, "generator knot"]
+    wide: Bool[np.ndarray, "generator"]
+    responsive: Bool[np.ndarray, "generator"]  # whether a bid can change its offer
+
+
+def price_ranges(
+    given: Market, generators: Sequence[Generator], fleet: Fleet, pieces: Pieces, scenario: Scenario
+) -> PriceRanges:
+    form, costs = BID_FORMS[given.bidding.form], CostSpan.of(fleet, pieces, scenario)
+    most_paid, bids = float(scenario.intercept.most.max(initial=0)), fleet.strategic
+    cap = given.price_cap or default_price_cap(costs, most_paid)
+    floor = -cap if given.price_floor is None else given.price_floor
+    if floor >= cap:
+        raise InputError(f"market.price_floor {floor:g} is not below the price cap {cap:g}. Lower it.")
+    widest = widest_ranges(form, costs, floor, cap)
+    ranges = bid_ranges(generators, given.bidding, widest, costs, bids)
+    ends = ranges.T if scenario.fixed_bid is None else np.where(fleet.follows, scenario.fixed_bid.least, ranges.T)
+    offers = np.min([form.offer(end, cost._replace(rise=0))[0] for end in ends for cost in costs[:2]], axis=0)
+    by_number = bids | (fleet.follows & ~np.array([callable(generator.fixed_bid) for generator in generators]))
+    if (lowest := np.where(by_number, offers, costs.least.first).min()) < floor - 1e-12 * abs(floor):
+        raise InputError(f"an offer can be as low as {lowest:g}, below market.price_floor {floor:g}. Lower the floor.")
+    usual, level = usual_prices(costs, most_paid, cap), costs.level(cap)
+    (knots, wide), (widest, _) = (graded_bids(form, costs, ends, usual, level) for ends in (ranges, widest))
+    prices = graded(np.array([[floor, cap]]), np.array([usual]), level)[0][0]
+    return PriceRanges(floor, cap, level, prices, knots, widest, wide, costs.line(form, costs.most, 1)[1] != 0)
 
 
 def default_price_cap(costs: CostSpan, most_paid: float) -> float:

@@ -20,7 +20,7 @@ def as_sample(model: MarketModel) -> MarketModel:
         axis=2
     )
     chance = (ranks.reshape(draws, -1) + 0.5) / (repeats * length)
-    values = np.where(scenario.per_episode[:, None], 2 * chance - 1, np.vectorize(NormalDist().inv_cdf)(chance))
+    values = scenario.deviates(chance.T, np.vectorize(NormalDist().inv_cdf)).T
     columns = list(np.tile(scenario.table, (repeats, 1)).T)
 
     def fixed(quantities: Quantities) -> Quantities:

@@ -107,22 +107,16 @@ def make_grid(
     )
 
 
-def most_slots(grid: Grid) -> int:
-    """Room for every set of lines that can bind together, and for one more on its way in."""
-    islands = len(grid.reference_bus)
-    return max(1, min(len(grid.lower) - islands, len(grid.nudge) - islands + 1))
-
-
-def first_slots(grid: Grid) -> int:
-    """Room for the binding lines of most hours; every place for one costs time, used or not."""
-    return min(most_slots(grid), 3 if len(grid.nudge) <= 40 else 7 if len(grid.nudge) <= 100 else 15)
-
-
 def solver_sizes(grid: Grid) -> tuple[int, ...]:
-    """How many binding lines to allow for, in the order to try. Each is about twice the one before."""
-    sizes = [first_slots(grid)]
-    while sizes[-1] < most_slots(grid):
-        sizes.append(min(2 * sizes[-1] + 1, most_slots(grid)))
+    """How many binding lines to allow for, in the order to try. Every place for one costs time, used or not.
+
+    The first suits most hours. The last holds every set of lines that can bind together, and one more on its way in.
+    """
+    buses, islands = len(grid.nudge), len(grid.reference_bus)
+    most = max(1, min(len(grid.lower) - islands, buses - islands + 1))
+    sizes = [min(most, 3 if buses <= 40 else 7 if buses <= 100 else 15)]
+    while sizes[-1] < most:
+        sizes.append(min(2 * sizes[-1] + 1, most))
     return tuple(sizes)
 
 

@@ -48,7 +48,7 @@ def _mean_bid(market: Market, bids: Array) -> Array:
 
 
 def _mean_cost(market: Market, cost: Any) -> Any:
-    return (cost @ market.fleet.capacity / (market.fleet.capacity.sum() + 1e-300))[None]
+    return (cost @ market.fleet.capacity / (market.sellers.capacity.sum() + 1e-300))[None]
 
 
 def _clock(view: View) -> Array:
@@ -58,24 +58,28 @@ def _clock(view: View) -> Array:
 
 def _own_stores(market: Market, *values: Any) -> Any:
     """From values by store. A generator has 0."""
-    count = len(market.fleet.bus)
-    store = np.maximum(np.arange(count) - market.store_rows.start, 0)
-    return own(market, *(kind[store] * market.is_store(count) for kind in values))
+    generators = np.zeros(len(market.fleet.bus))
+    return own(market, *(kind.__array_namespace__().concatenate([generators, kind]) for kind in values))
 
 
 def _standing(view: View) -> Array:
     """The distance from the margin is in mean capacities, through asinh, which is fine near 0 and coarse far off."""
     market, seen = view.market, view.forecast
-    capacity = market.fleet.capacity
-    cost = seen.cost_linear + seen.cost_quadratic * capacity
-    ahead = (jnp.sign(cost[:, None] - cost) + 1) / 2 @ seen.available - seen.loads.sum()
+    capacity, cost = (
+        market.sellers.capacity,
+        market.by_seller(seen.cost_linear + seen.cost_quadratic * market.fleet.capacity),
+    )
+    ahead = (jnp.sign(cost[:, None] - cost) + 1) / 2 @ market.by_seller(seen.available) - seen.loads.sum()
     return own(market, cost, capacity, jnp.arcsinh(ahead / capacity.mean()))
 
 
 def _standing_span(market: Market) -> list:
     capacity, scenario, bids = market.fleet.capacity, market.scenario, market.fleet.strategic
     costs = (scenario.cost_linear.least, scenario.cost_linear.most + scenario.cost_quadratic.most * capacity)
-    ends = [(costs[0][bids].min(), 0, -1), (costs[1][bids].max(), capacity[bids].max(), 1)]
+    ends = [
+        (costs[0].min(where=bids, initial=costs[0].max()), 0, -1),
+        (costs[1].max(where=bids, initial=0), capacity.max(where=bids, initial=0), 1),
+    ]
     return [
         np.repeat([cost, size, side * np.arcsinh(len(capacity) / 2)], market.holdings.mask.shape[1])
         for cost, size, side in ends
@@ -86,7 +90,7 @@ def _graph(view: View, remembered: bool) -> Array:
     market, seen, buses = view.market, view.forecast, view.rules.buses
     assert market.neighbourhoods is not None
     bus, present, line, sign = market.neighbourhoods
-    here = market.fleet.bus[market.holdings.generator][:, None] == bus[..., None]
+    here = market.sellers.bus[market.holdings.seller][:, None] == bus[..., None]
     mine = (here * own(market, seen.available)[:, None]).sum(axis=-1)
     demand = seen.bus_load + add_up(seen.intercept / market.buyers.slope, market.buyers.elastic_bus, buses)
     others = add_up(seen.available, market.fleet.bus, buses)[bus] - mine
@@ -150,7 +154,11 @@ FEATURES = {
     "available_capacity": Feature(
         lambda v: v.forecast.available.sum()[None], lambda m: total_span(m, False), [Part("available_capacity", "MW")]
     ),
-    "availabilities": Feature(lambda v: v.forecast.available, available_span, [Part("forecast_mw", "MW", "generator")]),
+    "availabilities": Feature(
+        lambda v: v.market.by_seller(v.forecast.available),
+        lambda m: [m.by_seller(end) for end in available_span(m)],
+        [Part("forecast_mw", "MW", "generator")],
+    ),
     "spare_capacity": Feature(
         lambda v: (v.forecast.available.sum() - v.now.loads.sum())[None],
         lambda m: total_span(m, True),
@@ -184,16 +192,16 @@ FEATURES = {
     ),
     "last_dispatch": Feature(
         lambda v: own(v.market, v.last.dispatch),
-        lambda m: (0, own(m, m.fleet.capacity)),
+        lambda m: (0, own(m, m.sellers.capacity)),
         [Part("last_dispatch", "MW", "own")],
     ),
     "last_price": Feature(
-        lambda v: own(v.market, v.last.bus_prices[v.market.fleet.bus]),
+        lambda v: own(v.market, v.last.bus_prices[v.market.sellers.bus]),
         price_span,
         [Part("last_own_price", PRICE, "own")],
     ),
     "last_prices": Feature(
-        lambda v: v.last.bus_prices[v.market.fleet.bus], price_span, [Part("last_price", PRICE, "generator")]
+        lambda v: v.last.bus_prices[v.market.sellers.bus], price_span, [Part("last_price", PRICE, "generator")]
     ),
     "last_mean_price": Feature(lambda v: v.last.bus_prices.mean()[None], price_span, [Part("last_mean_price", PRICE)]),
     "last_mean_bid": Feature(

@@ -20,8 +20,8 @@ def neighbourhoods(model: MarketModel) -> Neighbourhoods:
         np.zeros(shape, int), np.zeros(shape), np.zeros((*shape, NODES), int), np.zeros((*shape, NODES))
     )
     for agent, (units, held) in enumerate(zip(*market.holdings, strict=True)):
-        largest_first = sorted(units[held], key=lambda unit: -market.fleet.capacity[unit])
-        near = list(dict.fromkeys(market.fleet.bus[largest_first].tolist()))
+        largest_first = sorted(units[held], key=lambda unit: -market.sellers.capacity[unit])
+        near = list(dict.fromkeys(market.sellers.bus[largest_first].tolist()))
         for place in range(NODES):
             near += [bus for bus in between[near[place]] if bus not in near] if place < len(near) else []
         near = near[:NODES]

@@ -9,7 +9,6 @@ from gridbid.market.model import Market, MarketModel, Quantities, Rules
 from gridbid.market.observe.features import FEATURES, PRICE
 from gridbid.market.observe.suggestions import SUGGESTING, are_useful
 from gridbid.market.observe.view import View
-from gridbid.market.offers.forms import BID_FORMS
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
 
 FEW_UNITS = 12  # each one's outages are shown; in a larger fleet only their sum
@@ -79,14 +78,13 @@ def what_varies(market: Market, rules: Rules) -> tuple[str, ...]:
 
 def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
     market, rules, names, _ = model
-    held, generators, is_store = market.holdings, np.array(names.generators), market.is_store(len(market.blocks.slot))
-    outputs = np.where(market.slots.mask, np.array(model.block_names)[market.slots.block], "")
+    held, sellers, outputs = market.holdings, np.array(names.sellers), model.slot_names
     loads = len(market.buyers.load_bus)
     things = {
-        "own": np.where(held.mask, generators[held.generator], ""),
-        "own store": np.where(held.mask & is_store[held.generator], generators[held.generator], ""),
+        "own": np.where(held.mask, sellers[held.seller], ""),
+        "own store": np.where(held.mask & (held.seller >= len(names.generators)), sellers[held.seller], ""),
         "own slot": outputs,
-        "generator": generators,
+        "generator": sellers,
         "slot": outputs.ravel(),
         "line": np.array(names.lines, str),
         "load": np.array(names.demands[:loads], str),
@@ -99,11 +97,11 @@ def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
             labels = np.where(things[part.over] == "", "", np.char.add(f"{part.name}.", things[part.over]))
         inputs.append(np.broadcast_to(labels, (len(outputs), labels.shape[-1])))
         units += [part.unit] * labels.shape[-1]
-    bid_unit = f"{rules.form}: {'a multiplier' if BID_FORMS[rules.form].multiplier else PRICE}"
+    bid_unit = f"{rules.form.name}: {'a multiplier' if rules.form.multiplier else PRICE}"
     return Layout(
         agents=np.array(names.firms[: len(outputs)]),
         inputs=np.concatenate(inputs, axis=1),
         input_units=np.array(units, str),
         outputs=outputs,
-        output_units=np.where(is_store[market.slots.block], "MW sold", bid_unit),
+        output_units=np.where(market.slots.mask & ~market.slots.bids, "MW sold", bid_unit),
     )

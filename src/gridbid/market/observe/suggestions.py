@@ -6,8 +6,9 @@ from jaxtyping import Array, Float
 
 from gridbid.market.model import Market, Rules
 from gridbid.market.observe.view import View
-from gridbid.market.offers.forms import BID_FORMS
+from gridbid.market.offers.bidding import in_slots
 from gridbid.market.replies.reply_bids import wishes
+from gridbid.market.storage.advice import advised_flows
 
 SUGGESTING = "residual_demand"
 SIGNALS = ("wanted_rise", "highest_wanted_rise", "wants_most")
@@ -19,22 +20,22 @@ def are_useful(market: Market, rules: Rules) -> bool:
     """Where a network's own output would have to find one price in thousands, or many prices at once."""
     known = market.scenario.public.all() and not rules.hide_load
     slots = market.slots
-    to_the_cap = (slots.high >= slots.widest[..., -1])[
-        slots.mask & ~market.is_store(len(market.blocks.slot))[slots.block]
-    ]
-    hard = rules.wide_ranges or to_the_cap.any() or (len(to_the_cap) > len(slots.mask))
-    return bool(market.grid is None and BID_FORMS[rules.form].flat and known and hard)
+    to_the_cap = (slots.high >= slots.widest[..., -1])[slots.bids].any()
+    hard = rules.wide_ranges or to_the_cap or slots.bids.sum(axis=1).max(initial=0) > 1
+    return bool(rules.spot.mechanism.has_one_price and rules.form.flat and known and hard)
 
 
 def suggested(view: View) -> Float[Array, "agent feature"]:
     """The signals, and then the bids at cost and those that set the price that the firm wants."""
-    market, (block, _, _, mask, _, _) = view.market, view.market.slots
-    seen = view.forecast
+    market, seen = view.market, view.forecast
     wished = wishes(market, view.rules, seen._replace(bus_load=seen.bus_load.sum()[None]))
     rise = jnp.arcsinh((wished.price - wished.competitive_price) / (SMALL_RISE * market.price_level))
     wants_most = jnp.arange(len(rise)) == wished.leader
     signals = jnp.stack([rise, jnp.full_like(rise, rise.max()), wants_most], axis=1)
-    return jnp.concatenate([signals, wished.resting[block] * mask, wished.replying[block] * mask], axis=1)
+    actions = in_slots(market, jnp.stack([wished.resting, wished.replying]))
+    if (stores := market.stores) is not None:
+        actions = actions.at[:, stores.firm, stores.slot].set(advised_flows(market, view.moment))
+    return jnp.concatenate([signals, *actions], axis=1)
 
 
 def suggested_span(market: Market) -> list[np.ndarray]:

@@ -38,9 +38,10 @@ class View(NamedTuple):
 
 
 def own(market: Market, *values: Any) -> Any:
-    """Each agent's units' values, one kind after another."""
+    """Each agent's units' values, one kind after another. They are by seller, or by generator."""
+    values = tuple(map(market.by_seller, values))
     xp = np if all(isinstance(kind, np.ndarray) for kind in values) else jnp
-    return xp.concatenate([kind[market.holdings.generator] * market.holdings.mask for kind in values], axis=1)
+    return xp.concatenate([kind[market.holdings.seller] * market.holdings.mask for kind in values], axis=1)
 
 
 def loads_span(market: Market) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 
@@ -15,6 +16,13 @@ class Offers(NamedTuple):
     high: Float[Array, "segment"]
     price: Float[Array, "segment"]
     slope: Float[Array, "segment"]
+
+    def area(self, accepted: Float[Array, "segment"]) -> Float[Array, "segment"]:
+        """Under each offer, per hour."""
+        return (self.price + self.slope * accepted / 2) * accepted
+
+    def join(self, other: "Offers") -> "Offers":
+        return Offers(*map(jnp.concatenate, zip(self, other, strict=True)))
 
 
 class Auction(NamedTuple):

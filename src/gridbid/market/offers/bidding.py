@@ -5,9 +5,9 @@ from jaxtyping import Array, Bool, Float
 
 from gridbid.market.conditions import Conditions, add_up
 from gridbid.market.model import Market, Rules
-from gridbid.market.offers.auction import Auction, Offers
-from gridbid.market.offers.forms import BID_FORMS, Cost
-from gridbid.market.storage.charge import feasible
+from gridbid.market.offers.auction import Offers
+from gridbid.market.offers.mitigation import by_own_rule, offer_limits
+from gridbid.rules.forms import Cost
 
 
 def by_piece(market: Market, values: Float[Array, "generator"]) -> Float[Array, "piece"]:
@@ -54,16 +54,19 @@ def piece_costs(market: Market, now: Conditions) -> Cost:
 
 
 def capped(market: Market, rules: Rules, now: Conditions, bids: Float[Array, "block"]) -> Float[Array, "block"]:
-    """The bids as the offer cap leaves them."""
-    if market.offer_cap is None:
+    """The bids as the market's mitigation leaves them."""
+    truthful = truthful_bids(market, rules, now)
+    bids = by_own_rule(market, rules, now, bids, truthful)
+    if market.offer_cap is None and market.pivotal_cap is None:
         return bids
     pieces, cost = market.pieces, piece_costs(market, now)
+    limit = blocks_by_piece(market, offer_limits(market, rules, now, truthful))
     top = jnp.minimum(by_piece(market, now.available), pieces.end) - pieces.start
-    offers = (BID_FORMS[rules.form].offer(jnp.full_like(top, bid), cost) for bid in (0.0, 1.0))
+    offers = (rules.form.offer(jnp.full_like(top, bid), cost) for bid in (0.0, 1.0))
     at_zero, at_one = (price + slope * top for price, slope in offers)
-    most = jnp.where((at_one > at_zero) & (top > 0), (market.offer_cap - at_zero) / (at_one - at_zero), jnp.inf)
+    most = jnp.where((at_one > at_zero) & (top > 0), (limit - at_zero) / (at_one - at_zero), jnp.inf)
     most = jnp.full_like(bids, jnp.inf).at[pieces.block].min(most)
-    return jnp.minimum(bids, jnp.maximum(most, truthful_bids(market, rules, now)))
+    return jnp.minimum(bids, jnp.maximum(most, truthful))
 
 
 def make_offers(
@@ -79,7 +82,7 @@ def make_offers(
     The bid of a `flat` block is one price for all its MW, whatever the market's form.
     """
     pieces, cost = market.pieces, piece_costs(market, now)
-    price, slope = BID_FORMS[rules.form].offer(blocks_by_piece(market, capped(market, rules, now, bids)), cost)
+    price, slope = rules.form.offer(blocks_by_piece(market, capped(market, rules, now, bids)), cost)
     if flat is not None:
         asked, flat = blocks_by_piece(market, bids), blocks_by_piece(market, flat)
         if market.offer_cap is not None:
@@ -92,38 +95,25 @@ def make_offers(
         in_blocks(market, jnp.clip(by_piece(market, output) - pieces.start, bottom, pieces.end - pieces.start))
         for output in (now.least, now.available)
     )
-    if market.stores is not None:
-        # A store takes whatever price results: it sells from the floor up and buys up to the cap.
-        rows = market.store_rows
-        flow = feasible(market.stores, now.charge, bids[rows])
-        low, high = low.at[rows].set(jnp.minimum(flow, 0)), high.at[rows].set(jnp.maximum(flow, 0))
-        price = price.at[rows].set(jnp.where(flow > 0, market.price_floor, market.price_cap))
     sellers = Offers(low, high, price, slope)
     if not len(now.intercept):
         return sellers
     wanted = now.intercept / market.buyers.slope
     buyers = Offers(-wanted, 0 * wanted, now.intercept, market.buyers.slope)
-    return Offers(*map(jnp.concatenate, zip(sellers, buyers, strict=True)))
-
-
-def make_auction(market: Market, now: Conditions, offers: Offers, tie_chance: Float[Array, "segment"]) -> Auction:
-    order = tie_chance if len(tie_chance) else None
-    if order is not None and market.grid is not None:
-        order = (order[None, :] < order[:, None]).sum(axis=1).astype(float)
-    return Auction(offers, now.bus_load, market.price_cap, market.price_floor, order)
+    return sellers.join(buyers)
 
 
 def price_line(market: Market, rules: Rules, cost: Cost) -> tuple[Float[Array, "block"], Float[Array, "block"]]:
     """A bid x offers a block's first MW at the first of these plus x times the second."""
-    at_zero, at_one = (BID_FORMS[rules.form].offer(jnp.full_like(cost.first, bid), cost)[0] for bid in (0.0, 1.0))
+    at_zero, at_one = (rules.form.offer(jnp.full_like(cost.first, bid), cost)[0] for bid in (0.0, 1.0))
     count = len(market.blocks.slot)
-    return at_zero[:count], jnp.where(market.is_store(count), 0, (at_one - at_zero)[:count])
+    return at_zero[:count], (at_one - at_zero)[:count]
 
 
 def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array) -> Float[Array, "2 block"]:
     """The bids at which a block's offer meets the next rival's below it, and the next above it."""
     blocks, count, pieces = market.blocks, len(bids), len(market.pieces.generator)
-    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, blocks.strategic))
+    low, high, price, _ = (values[:pieces] for values in make_offers(market, rules, now, bids, blocks.bids))
     rival, own = (blocks_by_piece(market, blocks.firm) != blocks.firm[:, None]) & (high > low), price[:count, None]
     below = jnp.where(rival & (price <= own), price, -jnp.inf).max(axis=1)
     above = jnp.where(rival & (price > own), price, jnp.inf).min(axis=1)
@@ -132,15 +122,15 @@ def neighbouring_bids(market: Market, rules: Rules, now: Conditions, bids: Array
 
 
 def truthful_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "block"]:
-    """A step is at true cost if it asks what its own MW cost on average. A store is idle."""
+    """A step is at true cost if it asks what its own MW cost on average."""
     blocks, cost = market.blocks, piece_costs(market, now)
-    bids = BID_FORMS[rules.form].truthful(cost)[: len(blocks.slot)]
+    bids = rules.form.truthful(cost)[: len(blocks.slot)]
     if rules.steps > 1:
         size = market.fleet.capacity / rules.steps
         totals = jnp.stack([variable_cost(market, now, size * step) for step in range(rules.steps + 1)])
         by_step = jnp.diff(totals, axis=0) / jnp.where(size > 0, size, 1)
         bids = jnp.where(size > 0, by_step, now.cost_linear)[blocks.step, blocks.generator]
-    return jnp.where(market.is_store(len(bids)), 0, bids)
+    return bids
 
 
 def break_even_bids(market: Market, rules: Rules, now: Conditions) -> Float[Array, "block"]:
@@ -150,12 +140,17 @@ def break_even_bids(market: Market, rules: Rules, now: Conditions) -> Float[Arra
         return bids
     fleet, unit, (low, high) = market.fleet, market.blocks.generator, block_ranges(market)
     pays = fleet.strike[unit] > piece_costs(market, now).average[: len(bids)]
-    return jnp.where((fleet.contract_share[unit] > 0) & (rules.pricing == "uniform"), jnp.where(pays, low, high), bids)
+    return jnp.where((fleet.contract_share[unit] > 0) & rules.pricing.marginal, jnp.where(pays, low, high), bids)
 
 
 def by_block(market: Market, values: Float[Array, "agent slot"]) -> Float[Array, "block"]:
     blocks = market.blocks
     return values[blocks.firm * blocks.strategic, blocks.slot] if len(values) else jnp.zeros(len(blocks.firm))
+
+
+def in_slots(market: Market, values: Float[Array, "*batch block"]) -> Float[Array, "*batch agent slot"]:
+    """With 0 in a slot that is no block's."""
+    return jnp.where(market.slots.bids, values[..., market.slots.block], 0)
 
 
 def block_ranges(market: Market) -> tuple[Float[Array, "block"], Float[Array, "block"]]:

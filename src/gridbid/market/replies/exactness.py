@@ -4,14 +4,18 @@ import jax
 import numpy as np
 
 from gridbid.market.model import Market, Rules
-from gridbid.market.offers.forms import BID_FORMS
 
 
 def _is_linear(market: Market) -> bool:
     """Whether every generator that bids has one marginal cost."""
-    bids = np.asarray(market.fleet.strategic)
+    bids = np.asarray(market.fleet.strategic) | np.asarray(market.fleet.follows)
     curved = np.asarray(market.scenario.cost_quadratic.most) > 0
     return not (curved[bids].any() or np.asarray(market.pieces.rise)[bids[market.pieces.generator]].any())
+
+
+def _is_plain(rules: Rules) -> bool:
+    """A user's own rule could put a peak of profit anywhere."""
+    return rules.pricing.piecewise_linear and rules.mitigation is None
 
 
 def search_is_exact(market: Market, rules: Rules) -> bool:
@@ -19,15 +23,15 @@ def search_is_exact(market: Market, rules: Rules) -> bool:
 
     That holds for a single unit at any cost, and for several units at linear costs.
     """
-    one_piece_each = len(market.pieces.generator) == len(market.fleet.bus) or BID_FORMS[rules.form].flat
+    one_piece_each = len(market.pieces.generator) == len(market.fleet.bus) or rules.form.flat
     single = market.slots.mask.shape[1] == 1
-    flat = market.grid is None and not rules.sloped_offers
-    return flat and ((single and one_piece_each) or (BID_FORMS[rules.form].flat and _is_linear(market)))
+    flat = rules.spot.mechanism.has_one_price and not rules.sloped_offers and _is_plain(rules)
+    return flat and ((single and one_piece_each) or (rules.form.flat and _is_linear(market)))
 
 
 def may_miss_a_peak(market: Market, rules: Rules, hides_payoffs: bool) -> bool:
     """Matching a rival's offer exactly is not tried. It beats both sides only if a tie is shared and cost is convex."""
-    if market.stores is not None or (hides_payoffs and market.slots.mask.shape[1] > 1):
+    if rules.spot.horizon != "period" or (hides_payoffs and market.slots.mask.shape[1] > 1):
         return True
     if replies_are_exact(market, rules) and not (hides_payoffs or rules.random_ties):
         return False
@@ -36,15 +40,19 @@ def may_miss_a_peak(market: Market, rules: Rules, hides_payoffs: bool) -> bool:
 
 def replies_are_exact(market: Market, rules: Rules) -> bool:
     """Whether `best_replies` allows for all that a firm can do and earn."""
-    form = BID_FORMS[rules.form]
-    if market.grid is not None or market.stores is not None or rules.pricing != "uniform" or not form.flat:
+    form = rules.form
+    stage = rules.spot
+    if not (stage.mechanism.has_one_price and stage.horizon == "period" and stage.pricing.marginal and form.flat):
         return False
     fleet, slots, pieces, scenario = jax.tree.map(
         np.asarray, (market.fleet, market.slots, market.pieces, market.scenario)
     )
     owned = fleet.firm < len(slots.mask)
     curved = (scenario.cost_quadratic.most > 0) | (np.bincount(pieces.generator, pieces.rise) > 0)
-    if not slots.mask.any() or (owned & (curved | (fleet.contract_share > 0))).any():
+    if (
+        not (slots.mask.any() and _is_plain(rules))
+        or (owned & (curved | fleet.follows | (fleet.contract_share > 0))).any()
+    ):
         return False
     # A dearer block's range must never end below a cheaper one's, and each must hold its own cost.
     unit = np.asarray(market.blocks.generator)[slots.block]

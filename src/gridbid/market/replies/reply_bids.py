@@ -19,7 +19,8 @@ from gridbid.market.offers.bidding import (
     truthful_bids,
     variable_cost,
 )
-from gridbid.market.replies.residual_demand import Reply, Sellers, best_replies, price_takers_profit
+from gridbid.market.offers.mitigation import offer_limits
+from gridbid.market.replies.residual_demand import Owners, Reply, best_replies, price_takers_profit
 
 UNDERCUT = 5e-7  # of the price: it survives the float32 of an exported policy
 ABOVE = 1e-5  # of ordinary prices: by this much an idle unit stays over the price
@@ -28,7 +29,7 @@ WORTH_MOVING = 1e-9  # of the money that changes hands
 
 class Situation(NamedTuple):
     auction: Auction
-    sellers: Sellers
+    owners: Owners
     at_zero: Float[Array, "block"]  # a bid x offers the price at_zero + x * per_bid
     per_bid: Float[Array, "block"]
 
@@ -54,7 +55,7 @@ def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_
     """With `whole_range`, a firm may reply with any price from floor to cap."""
     fleet, blocks, pieces, firms = market.fleet, market.blocks, market.pieces, len(market.slots.mask)
     count, cost, unit = len(bids), piece_costs(market, now), blocks.generator
-    offers = make_offers(market, rules, now, bids, blocks.strategic)
+    offers = make_offers(market, rules, now, bids, blocks.bids)
     at_zero, per_bid = price_line(market, rules, cost)
     true_price = at_zero + truthful_bids(market, rules, now) * per_bid
     first_cost, cost_slope = cost.first[:count] + cost.slope[:count] * offers.low[:count], cost.slope[:count]
@@ -62,48 +63,48 @@ def situation(market: Market, rules: Rules, now: Conditions, bids: Array, whole_
         # A block's pieces are offered at one price, so they count as one, at their mean cost.
         sizes = (offers.high - offers.low)[: len(pieces.block)]
         whole = jnp.pad(add_up(sizes, pieces.block, count), (0, len(sizes) - count))
-        sizes = jnp.where(blocks.strategic[pieces.block], whole, sizes)
+        sizes = jnp.where(blocks.bids[pieces.block], whole, sizes)
         offers = offers._replace(high=offers.high.at[: len(sizes)].set(offers.low[: len(sizes)] + sizes))
         first_cost, cost_slope = jnp.where(blocks.strategic, true_price, first_cost), 0 * cost_slope
 
     low, high = block_ranges(market)
     lowest, highest = at_zero + low * per_bid, at_zero + capped(market, rules, now, high) * per_bid
-    top = market.price_cap if market.offer_cap is None else jnp.minimum(market.price_cap, market.offer_cap)
+    top = jnp.minimum(market.price_cap, offer_limits(market, rules, now, true_price))
     lowest = jnp.where(whole_range, market.price_floor, lowest)
     highest = jnp.where(whole_range, jnp.maximum(top, true_price), highest)
     # A unit that is paid its strike whatever the price takes no part in choosing one.
     exposed = (fleet.contract_share == 0) & (fleet.firm < firms)
-    counts = exposed[unit] & (blocks.strategic | (cost_slope == 0))
+    counts = exposed[unit] & (blocks.strategic | (~blocks.bids & (cost_slope == 0)))
     owner = jnp.where(exposed, fleet.firm, firms)
-    fixed_profit = fleet.strike * fleet.contract_volume - variable_cost(market, now, now.least) - fleet.cost_constant
-    sellers = Sellers(
+    fixed_profit = now.contract_value - variable_cost(market, now, now.least) - fleet.cost_constant
+    owners = Owners(
         firm=jnp.where(counts, blocks.firm, firms),
         moves=blocks.strategic & counts,
         cost=first_cost,
         cost_slope=cost_slope,
         lowest=lowest,
         highest=highest,
-        position=add_up(now.least - fleet.contract_volume, owner, firms + 1)[:firms],
+        position=add_up(now.least - now.contract_volume, owner, firms + 1)[:firms],
         fixed_profit=add_up(fixed_profit, owner, firms + 1)[:firms],
     )
-    return Situation(Auction(offers, now.bus_load, market.price_cap, market.price_floor), sellers, at_zero, per_bid)
+    return Situation(Auction(offers, now.bus_load, market.price_cap, market.price_floor), owners, at_zero, per_bid)
 
 
 def reply_bids(
     market: Market, rules: Rules, faced: Situation, reply: Reply, before: Array, resting: Array
 ) -> Float[Array, "block"]:
     """The last block to run sets the price. Cheaper blocks go under it, and spare ones over it."""
-    sellers, (low, high, _, _) = faced.sellers, faced.auction.offers
-    own = Reply(*(jnp.append(values, values[0])[sellers.firm] for values in reply))
+    owners, (low, high, _, _) = faced.owners, faced.auction.offers
+    own = Reply(*(jnp.append(values, values[0])[owners.firm] for values in reply))
     size = (high - low)[: len(before)]
     rounding = one_node.ROUNDING * 100 * (own.output + size)
     runs, last = before < own.output - rounding, before + size >= own.output - rounding
     margin = UNDERCUT * jnp.maximum(jnp.abs(own.price), market.price_level / 100)
     setting, usual = own.price + jnp.where(own.undercuts, -margin, margin), faced.at_zero + resting * faced.per_bid
-    under = setting - margin if rules.pricing == "pay_as_bid" else jnp.minimum(usual, setting - margin)
+    under = jnp.minimum(usual, setting - margin) if rules.pricing.marginal else setting - margin
     price = jnp.where(runs, jnp.where(last, setting, under), jnp.maximum(usual, own.price + 2 * margin))
     bids = (price - faced.at_zero) / jnp.where(faced.per_bid != 0, faced.per_bid, 1)
-    movable = sellers.moves & (faced.per_bid != 0) & jnp.isfinite(own.profit)
+    movable = owners.moves & (faced.per_bid != 0) & jnp.isfinite(own.profit)
     return jnp.where(movable, jnp.clip(bids, *block_ranges(market)), resting)
 
 
@@ -112,7 +113,7 @@ def _with_entry_bids(market: Market, rules: Rules, now: Conditions, at_cost: Arr
 
     It offers its average cost at what the marginal unit sells, which is what it would sell in that one's place.
     """
-    offers, count = make_offers(market, rules, now, at_cost, market.blocks.strategic), len(at_cost)
+    offers, count = make_offers(market, rules, now, at_cost, market.blocks.bids), len(at_cost)
     auction = Auction(offers, now.bus_load, market.price_cap, market.price_floor)
     cleared, cost = one_node.clear(auction, sloped=rules.sloped_offers), piece_costs(market, now)
     sold, size = (cleared.accepted - offers.low)[:count], (offers.high - offers.low)[:count]
@@ -120,21 +121,27 @@ def _with_entry_bids(market: Market, rules: Rules, now: Conditions, at_cost: Arr
     entry = cost.first + cost.slope * (offers.low[:count] + jnp.minimum(last_sold.sum(), size) / 2)
     at_zero, per_bid = price_line(market, rules, cost)
     lowered = (jnp.maximum(entry, cleared.price[0] + ABOVE * market.price_level) - at_zero) / per_bid
-    return jnp.where((sold <= 0) & (per_bid > 0), jnp.clip(lowered, block_ranges(market)[0], at_cost), at_cost)
+    return jnp.where(
+        (sold <= 0) & (per_bid > 0) & market.blocks.strategic,
+        jnp.clip(lowered, block_ranges(market)[0], at_cost),
+        at_cost,
+    )
 
 
 def wishes(market: Market, rules: Rules, now: Conditions) -> Wishes:
     resting = jnp.clip(break_even_bids(market, rules, now), *block_ranges(market))
+    if now.fixed_bids is not None:
+        resting = jnp.where(market.blocks.strategic, resting, now.fixed_bids[market.blocks.generator])
     if rules.sloped and len(market.pieces.block) == len(market.fleet.firm):
         resting = _with_entry_bids(market, rules, now, resting)
     faced = situation(market, rules, now, resting)
     price = one_node.clear(faced.auction, sloped=rules.sloped_offers).price[0]
-    reply, before = best_replies(faced.auction, faced.sellers, sloped=rules.sloped_offers)
-    taking = price_takers_profit(faced.auction, faced.sellers, price)
+    reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
+    taking = price_takers_profit(faced.auction, faced.owners, price)
     stakes = (jnp.abs(price) + market.price_level) * jnp.abs(faced.auction.offers.high).sum()
     gains: Bool[Array, "firm"] = reply.profit > taking + WORTH_MOVING * stakes
     # Paid as bid, a firm that is content with the price must still ask for it.
-    worthwhile = jnp.where(gains | (rules.pricing == "pay_as_bid"), reply.profit, -jnp.inf)
+    worthwhile = jnp.where(gains | (not rules.pricing.marginal), reply.profit, -jnp.inf)
     replying = reply_bids(market, rules, faced, reply._replace(profit=worthwhile), before, resting)
     profit = jnp.where(gains, reply.profit, taking)
     return Wishes(faced, price, profit, jnp.where(gains, reply.price, price), profit - taking, resting, replying)

@@ -17,7 +17,7 @@ from gridbid.market.conditions import add_up
 from gridbid.market.offers.auction import Auction
 
 
-class Sellers(NamedTuple):
+class Owners(NamedTuple):
     """Who is behind an auction's first segments. The others belong to no firm that replies."""
 
     firm: Int[Array, "block"]  # `len(position)` for none
@@ -56,32 +56,32 @@ class _Walk(NamedTuple):
     best: Reply  # by block
 
 
-def best_replies(auction: Auction, sellers: Sellers, *, sloped: bool) -> tuple[Reply, Float[Array, "block"]]:
+def best_replies(auction: Auction, owners: Owners, *, sloped: bool) -> tuple[Reply, Float[Array, "block"]]:
     """Also the MW of its own firm's cheaper blocks that runs before each block."""
-    count, firms = len(sellers.firm), len(sellers.position)
+    count, firms = len(owners.firm), len(owners.position)
     curve, demand = _merit_order(auction, sloped)
     slack = ROUNDING * (jnp.abs(auction.load[0]) + jnp.abs(auction.offers.low).sum())
-    size = (auction.offers.high - auction.offers.low)[:count] * sellers.moves
-    mean_cost = sellers.cost + sellers.cost_slope * size / 2
-    before, spent = _ahead_in_firm(sellers.firm, mean_cost, jnp.stack([size, size * mean_cost], axis=1)).T
-    at, own, passive, passive_cost = _first_step(curve, sellers, demand - before - size - slack)
-    step_firm = jnp.append(sellers.firm, firms)[jnp.minimum(curve.segment, count)]
-    step_moves = jnp.append(sellers.moves, False)[jnp.minimum(curve.segment, count)]
+    size = (auction.offers.high - auction.offers.low)[:count] * owners.moves
+    mean_cost = owners.cost + owners.cost_slope * size / 2
+    before, spent = _ahead_in_firm(owners.firm, mean_cost, jnp.stack([size, size * mean_cost], axis=1)).T
+    at, own, passive, passive_cost = _first_step(curve, owners, demand - before - size - slack)
+    step_firm = jnp.append(owners.firm, firms)[jnp.minimum(curve.segment, count)]
+    step_moves = jnp.append(owners.moves, False)[jnp.minimum(curve.segment, count)]
 
     def along(walk: _Walk, price: Array, rise: Array, mw: Array, is_step: bool) -> _Walk:
         """The best point on one straight part of the curve, whose price rises while demand falls."""
         share = walk.left - before
-        first = jnp.maximum(_reach(share - size - slack, mw, -1), _reach(sellers.lowest - price, rise, -1))
-        last = jnp.minimum(_reach(share, mw, 1), _reach(sellers.highest - price, rise, 1))
+        first = jnp.maximum(_reach(share - size - slack, mw, -1), _reach(owners.lowest - price, rise, -1))
+        last = jnp.minimum(_reach(share, mw, 1), _reach(owners.highest - price, rise, 1))
         first, last = jnp.maximum(first, 0), jnp.minimum(last, 1)
-        gradient = rise * (walk.left + walk.position) + mw * (sellers.cost + sellers.cost_slope * share - price)
-        bend = mw * (2 * rise + sellers.cost_slope * mw)
+        gradient = rise * (walk.left + walk.position) + mw * (owners.cost + owners.cost_slope * share - price)
+        bend = mw * (2 * rise + owners.cost_slope * mw)
         # A step is taken whole or not at all, since sharing it needs an exact tie.
         peak = jnp.where(gradient > bend * (first + last) / 2, last, first)
         along = peak if is_step else jnp.where(bend > 0, jnp.clip(gradient / bend, first, last), peak)
         reached, used = price + along * rise, jnp.minimum(share - along * mw, size)
-        profit = reached * (before + used + walk.position) - (sellers.cost + sellers.cost_slope * used / 2) * used
-        possible = (first <= last) & (share > slack) & (price + rise > sellers.lowest) & (size > 0) & (mw + rise > 0)
+        profit = reached * (before + used + walk.position) - (owners.cost + owners.cost_slope * used / 2) * used
+        possible = (first <= last) & (share > slack) & (price + rise > owners.lowest) & (size > 0) & (mw + rise > 0)
         found = Reply(profit - walk.spent, reached, before + used, (along < 1) if is_step else (along > 0) | (mw > 0))
         better = possible & (found.profit > walk.best.profit)
         best = jax.tree.map(lambda new, old: jnp.where(better, new, old), found, walk.best)
@@ -89,7 +89,7 @@ def best_replies(auction: Auction, sellers: Sellers, *, sloped: bool) -> tuple[R
 
     def one_step(walk: _Walk) -> _Walk:
         price, price_before, rise, step = (values[walk.at] for values in curve[:4])
-        is_own, moves = step_firm[walk.at] == sellers.firm, step_moves[walk.at]
+        is_own, moves = step_firm[walk.at] == owners.firm, step_moves[walk.at]
         walk = along(walk, price_before, price - price_before, rise, is_step=False)
         walk = along(walk, price, 0 * price, jnp.where(is_own & moves, 0, step), is_step=True)
         passed = jnp.where(is_own & ~moves, step, 0)
@@ -97,22 +97,22 @@ def best_replies(auction: Auction, sellers: Sellers, *, sloped: bool) -> tuple[R
 
     nothing = Reply(jnp.full(count, -jnp.inf), jnp.zeros(count), jnp.zeros(count), jnp.zeros(count, bool))
     left = demand + own - (curve.total - curve.step - curve.rise)[at]
-    start = _Walk(at, left, jnp.append(sellers.position, 0)[sellers.firm] + passive, spent + passive_cost, nothing)
+    start = _Walk(at, left, jnp.append(owners.position, 0)[owners.firm] + passive, spent + passive_cost, nothing)
     best = lax.while_loop(lambda walk: ((walk.left > before + slack) & (size > 0)).any(), one_step, start).best
 
-    most = jax.ops.segment_max(best.profit, sellers.firm, firms + 1)
-    is_best = best.profit >= most[sellers.firm]
-    chosen = jax.ops.segment_min(jnp.where(is_best, jnp.arange(count), count), sellers.firm, firms)
+    most = jax.ops.segment_max(best.profit, owners.firm, firms + 1)
+    is_best = best.profit >= most[owners.firm]
+    chosen = jax.ops.segment_min(jnp.where(is_best, jnp.arange(count), count), owners.firm, firms)
     reply = jax.tree.map(lambda leaf: leaf[jnp.minimum(chosen, count - 1)], best)
-    return reply._replace(profit=most[:firms] + sellers.fixed_profit), before
+    return reply._replace(profit=most[:firms] + owners.fixed_profit), before
 
 
-def price_takers_profit(auction: Auction, sellers: Sellers, price: Float[Array, ""]) -> Float[Array, "firm"]:
+def price_takers_profit(auction: Auction, owners: Owners, price: Float[Array, ""]) -> Float[Array, "firm"]:
     """What each firm earns if every block that covers its cost at this price runs."""
-    size = (auction.offers.high - auction.offers.low)[: len(sellers.firm)]
-    surplus = size * jnp.maximum(price - sellers.cost - sellers.cost_slope * size / 2, 0)
-    by_firm = add_up(surplus, sellers.firm, len(sellers.position) + 1)[:-1]
-    return by_firm + price * sellers.position + sellers.fixed_profit
+    size = (auction.offers.high - auction.offers.low)[: len(owners.firm)]
+    surplus = size * jnp.maximum(price - owners.cost - owners.cost_slope * size / 2, 0)
+    by_firm = add_up(surplus, owners.firm, len(owners.position) + 1)[:-1]
+    return by_firm + price * owners.position + owners.fixed_profit
 
 
 def _merit_order(auction: Auction, sloped: bool) -> tuple[_Curve, Float[Array, ""]]:
@@ -146,18 +146,18 @@ def _ahead_in_firm(firm: Array, key: Array, values: Float[Array, "block value"])
     return jnp.zeros_like(values).at[order].set(ahead - ahead[jnp.searchsorted(sorted_firm, sorted_firm)])
 
 
-def _first_step(curve: _Curve, sellers: Sellers, target: Float[Array, "block"]) -> tuple[Array, Array, Array, Array]:
+def _first_step(curve: _Curve, owners: Owners, target: Float[Array, "block"]) -> tuple[Array, Array, Array, Array]:
     """For each block, the step in which the offers that its firm does not move reach `target` MW.
 
     Also what of the firm's own lies before that step: the MW that it moves, its passive MW, and their cost.
     """
-    count = len(sellers.firm)
+    count = len(owners.firm)
     place = jnp.zeros_like(curve.segment).at[curve.segment].set(jnp.arange(len(curve.segment)))[:count]
-    firm, place, order = lax.sort((sellers.firm, place, jnp.arange(count)), num_keys=2)
-    step, moves = curve.step[place], sellers.moves[order]
+    firm, place, order = lax.sort((owners.firm, place, jnp.arange(count)), num_keys=2)
+    step, moves = curve.step[place], owners.moves[order]
     parts = jnp.stack([step * moves, step * ~moves, step * ~moves * curve.price[place]], axis=1)
     sums = jnp.concatenate([jnp.zeros((1, 3)), jnp.cumsum(parts, axis=0)])
-    first, end = (jnp.searchsorted(firm, sellers.firm, side=side) for side in ("left", "right"))
+    first, end = (jnp.searchsorted(firm, owners.firm, side=side) for side in ("left", "right"))
     others_through = curve.total[place] - (sums[1:, 0] - sums[jnp.searchsorted(firm, firm), 0])
     own, passive, passive_cost = (sums[_first_not_below(others_through, target, first, end)] - sums[first]).T
     return jnp.minimum(jnp.searchsorted(curve.total, target + own), len(curve.total) - 1), own, passive, passive_cost

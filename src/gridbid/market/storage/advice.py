@@ -1,5 +1,7 @@
 """What the forecast says that each store should do with its present charge."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -34,3 +36,8 @@ def advice(market: Market, moment: Moment) -> Float[Array, "store sign"]:
 
     prices, worth = (table[moment.period] for table in market.forecast[:2])
     return jax.vmap(of_store)(market.stores, prices, worth, moment.charge)  # type: ignore[arg-type]
+
+
+def advised_flows(market: Any, moment: Moment) -> Float[Array, "store"]:
+    share = advice(market, moment)[:, 0]
+    return share * jnp.where(share > 0, market.stores.power, market.stores.charge_power)

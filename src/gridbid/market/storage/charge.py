@@ -9,6 +9,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from gridbid.market.model import Stores
+from gridbid.market.offers.auction import Offers
 
 FLOW_LEVELS = 17
 
@@ -16,6 +17,12 @@ FLOW_LEVELS = 17
 def feasible(store: Stores, charge: Any, flow: Array) -> Array:
     """As much of a flow as the charge, or the room left, allows."""
     return jnp.fmax(jnp.fmin(flow, charge / store.drain), (charge - store.energy) / store.gain)
+
+
+def store_offers(stores: Stores, charge: Any, flows: Any, floor: Any, cap: Any) -> Offers:
+    """A store takes whatever price results: it sells from the floor up and buys up to the cap."""
+    flows = feasible(stores, charge, flows)
+    return Offers(jnp.minimum(flows, 0), jnp.maximum(flows, 0), jnp.where(flows > 0, floor, cap), 0 * flows)
 
 
 def charge_after(store: Stores, charge: Any, flow: Array) -> Array:

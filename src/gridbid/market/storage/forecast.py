@@ -5,7 +5,7 @@ import numpy as np
 from jaxtyping import Float
 
 from gridbid.market.clearing import network
-from gridbid.market.clearing.grid import first_slots, most_slots
+from gridbid.market.clearing.grid import solver_sizes
 from gridbid.market.conditions import Moment
 from gridbid.market.model import Forecast, Market, Rules, Stores
 from gridbid.market.storage.charge import charge_levels, flow_levels, later_worth, takings
@@ -30,17 +30,18 @@ def _prices(market: Market, rules: Rules, moment: Moment, stores: Stores) -> Flo
     """All stores move together, since all meet much the same prices."""
     every, grid = np.arange(len(market.scenario.hours)), market.grid
     moments = jax.tree.map(lambda leaf: np.broadcast_to(leaf, (len(every), *np.shape(leaf))), moment)
-    moments, bids = moments._replace(period=every, load_period=every), np.zeros((len(every), len(market.blocks.slot)))
+    moments, actions = (
+        moments._replace(period=every, load_period=every),
+        np.zeros((len(every), *market.slots.low.shape)),
+    )
     flows = np.tile(np.asarray(flow_levels(stores, CLEARED_FLOWS)).T, (len(every), 1))
-    slots, market = 0 if grid is None else first_slots(grid), jax.device_put(market)
-    while True:
-        basis = None if grid is None else network.cold_start(grid, slots)
-        auctions = Auctions(market, rules, basis, moments, bids, np.True_)
-        response = auctions.respond(np.repeat(every, CLEARED_FLOWS), flows)
-        if grid is None or response.ok.all() or slots >= most_slots(grid):
-            prices = np.where(response.ok[:, None], response.price[:, auctions.store_buses], market.price_level)
-            return prices.reshape(len(every), CLEARED_FLOWS, -1).swapaxes(1, 2)
-        slots = min(2 * slots + 1, most_slots(grid))
+    for size in (0,) if grid is None else solver_sizes(grid):
+        basis = rules.spot.mechanism.cold_start(grid, size)
+        auctions = Auctions(jax.device_put(market), rules, basis, moments, actions, np.True_)
+        if (response := auctions.respond(np.repeat(every, CLEARED_FLOWS), flows)).ok.all():
+            break
+    prices = np.where(response.ok[:, None], response.price[:, auctions.store_buses], market.price_level)
+    return prices.reshape(len(every), CLEARED_FLOWS, -1).swapaxes(1, 2)
 
 
 @jax.jit(static_argnames="levels")

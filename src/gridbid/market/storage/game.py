@@ -11,8 +11,9 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from gridbid.games.chance import uniform
 from gridbid.games.game import Step
 from gridbid.market.conditions import Moment, pick
-from gridbid.market.game import MarketGame, MarketState, Round
-from gridbid.market.storage.advice import advice
+from gridbid.market.game import MarketGame, MarketState
+from gridbid.market.round import Round
+from gridbid.market.storage.advice import advised_flows
 from gridbid.market.storage.charge import (
     FLOW_LEVELS,
     charge_after,
@@ -39,8 +40,7 @@ class StorageGame(MarketGame):
     @property
     def places(self) -> tuple[Array, Array]:
         """Each store's agent and slot."""
-        blocks, rows = self.market.blocks, self.market.store_rows
-        return blocks.firm[rows], blocks.slot[rows]
+        return self.stores.firm, self.stores.slot
 
     @property
     def worlds(self) -> int:
@@ -63,26 +63,21 @@ class StorageGame(MarketGame):
 
     def truthful(self, state: MarketState) -> Float[Array, "agent slot"]:
         """Stores do what is best for price takers at the forecast prices."""
-        share = advice(self.market, state.moment)[:, 0]
-        flows = share * jnp.where(share > 0, self.stores.power, self.stores.charge_power)
-        return super().truthful(state).at[self.places].set(flows)
+        return super().truthful(state).at[self.places].set(advised_flows(self.market, state.moment))
 
     def step(self, state: MarketState, actions: Float[Array, "agent slot"], key: PRNGKeyArray) -> Step:
         step, ended = super().step(state, actions, key), self.is_end(state.moment.period)
         return step._replace(terminated=ended, truncated=step.truncated & ~ended)
 
-    def after(
-        self, state: MarketState, actions: Array, played: Round, key: PRNGKeyArray, new_episode: Array | bool = False
-    ) -> MarketState:
-        charge = charge_after(self.stores, state.moment.charge, played.ledger.dispatch[self.market.store_rows])
-        charge = jnp.where(self.is_end(state.moment.period), self.stores.initial, charge)
-        return _charged(super().after(state, actions, played, key, new_episode), charge)
+    def charge_after(self, state: MarketState, flows: Float[Array, "store"]) -> Float[Array, "store"]:
+        charge = charge_after(self.stores, state.moment.charge, flows)
+        return jnp.where(self.is_end(state.moment.period), self.stores.initial, charge)
 
-    def planned_profit(self, played: Round) -> Float[Array, "generator"]:
+    def planned_profit(self, played: Round) -> Float[Array, "seller"]:
         """A plan counts on the energy that it asks for, so it pays for it even where a shortage denies it."""
-        rows, (offers, cleared, ledger, _) = self.market.store_rows, played
-        unfilled = (offers.low + offers.high - cleared.accepted)[rows]
-        return ledger.profit.at[rows].add(pick(cleared.price, self.market.fleet.bus[rows]) * unfilled)
+        offers, cleared, ledger, _ = played
+        unfilled = self.market.by_kind(offers.low + offers.high - cleared.accepted)[2]
+        return ledger.profit.at[-len(unfilled) :].add(pick(cleared.price, self.stores.bus) * unfilled)
 
     def sample_size(self, wanted: int) -> int:
         each = self.worlds * self.periods
@@ -107,7 +102,7 @@ class StorageGame(MarketGame):
         def one_period(charge: Array, moment: Moment, period: Array) -> tuple[Array, MarketState]:
             state = self.move(self.opening, moment._replace(charge=charge), period)
             flow = feasible(self.stores, charge, policy(self.observe(state))[self.places])
-            return charge_after(self.stores, charge, flow), state
+            return self.charge_after(state, flow), state
 
         first = jnp.repeat(self._first_charge(key, starts), self.worlds, axis=0)
         states = lax.scan(lambda charge, row: jax.vmap(one_period)(charge, *row), first, (moments, periods))[1]

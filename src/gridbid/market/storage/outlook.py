@@ -20,7 +20,7 @@ TIE_BREAK = 1e-3  # of the prices' size: where cost is flat, tighter hours still
 
 def price_outlook(market: Market, rules: Rules, moment: Moment) -> Float[np.ndarray, "period sign"]:
     """Over the next day, or the rest of the episode. Each sign lies from -1 to 1."""
-    prices, spare = map(np.asarray, _forecast(market._replace(stores=None, grid=None), rules, moment))
+    prices, spare = map(np.asarray, _forecast(market._replace(grid=None), rules, moment))
     size = np.abs(prices).mean() or 1.0
     prices = prices - TIE_BREAK * size * spare / (np.abs(spare).max() or 1)
     hours, here = market.scenario.hours, np.arange(len(prices))[:, None]

@@ -43,7 +43,7 @@ def plan_stores(auctions: Auctions) -> Plan:
             del _plans[next(iter(_plans))]
         begins = np.flatnonzero(np.r_[True, _ends(auctions)[:-1]])
         firsts = begins[np.unique(begins // MANY_PERIODS, return_index=True)[1]]
-        parts = [_Planner(auctions, part).plan() for part in np.split(np.arange(len(auctions.bids)), firsts[1:])]
+        parts = [_Planner(auctions, part).plan() for part in np.split(np.arange(len(auctions.actions)), firsts[1:])]
         _plans[key] = Plan(*map(np.concatenate, zip(*parts, strict=True)))
     return _plans[key]
 
@@ -119,7 +119,7 @@ class _Planner:
 
     def _refine(self) -> float:
         """Add planes until they meet the cost at the best flows. Returns how much that cost rose."""
-        program, market, many = self.program, self.auctions.market, len(self.auctions.bids) > MANY_PERIODS
+        program, market, many = self.program, self.auctions.market, len(self.auctions.actions) > MANY_PERIODS
         program.limit(np.where(self.selling == 1, 0, self.least), np.where(self.selling == 0, 0, self.most))
         program.solve(NUDGE)
         before, tried = program.costs.sum(), np.full(self.start.shape, np.inf)

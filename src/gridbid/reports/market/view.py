@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gridbid.reports.figures.style import COLOURS
+from gridbid.rules.forms import BID_FORMS
 from gridbid.runs.folder.results import Run
 
 Outcome = dict[str, Any]
@@ -15,14 +16,6 @@ MOST_SHOWN = 4  # groups in one figure
 VARIES = 1e-3  # the share of its size by which a column must move
 ROUNDING = 1e-6  # MW
 UNSETTLED = {"cycling": "Cycling", "not_converged": "Not converged"}
-BID_LABELS = {
-    "markup": "Bid (× cost)",
-    "price": "Bid (per MWh)",
-    "steps": "Mean bid of the steps (per MWh)",
-    "curve_markup": "Bid (× marginal cost)",
-    "intercept": "Bid intercept (per MWh)",
-    "slope": "Bid (× true slope)",
-}
 
 
 class Group(NamedTuple):
@@ -124,7 +117,7 @@ class MarketView:
 
     @property
     def bid_label(self) -> str:
-        return BID_LABELS.get(self.market["form"], "Bid")
+        return BID_FORMS[self.market["form"]].label
 
     @cached_property
     def ordinary_price(self) -> float:
