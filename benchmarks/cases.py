@@ -23,7 +23,7 @@ from gridbid.market.clearing import network
 from gridbid.market.clearing.grid import solver_sizes
 from gridbid.market.conditions import Moment, conditions
 from gridbid.market.offers.auction import Offers
-from gridbid.market.offers.bidding import by_generator, make_auction, make_offers, variable_cost
+from gridbid.market.offers.bidding import by_generator, make_offers, variable_cost
 from gridbid.readers.matpower.case_tables import read_tables
 from gridbid.study.loading import load_study
 

@@ -7,8 +7,8 @@ from pydantic import Field, ValidationError, field_serializer, model_validator
 from pydantic_core import ErrorDetails
 
 from gridbid.errors import InputError, suggest
-from gridbid.study.base import Name, Settings
 from gridbid.rules.digest import digest
+from gridbid.study.base import Name, Settings
 from gridbid.study.learner import FAMILIES, ActorCriticSettings, LearnerSettings, WhatIfSettings, family
 from gridbid.study.market import Market
 from gridbid.study.navigation import Navigation

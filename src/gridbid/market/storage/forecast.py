@@ -4,7 +4,6 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from gridbid.market.clearing import network
 from gridbid.market.clearing.grid import solver_sizes
 from gridbid.market.conditions import Moment
 from gridbid.market.model import Forecast, Market, Rules, Stores
