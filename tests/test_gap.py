@@ -21,7 +21,7 @@ def test_flat_blocks_gain_most_just_under_a_rival():
 
 
 def test_everyone_at_the_cap_is_an_equilibrium_when_supply_is_tight():
-    outcome = gap_of(scorer_of("five-units", {"market.demand.0.load": 690}), fixed([1.5] * 5))
+    outcome = gap_of(scorer_of("five-units", {"market.demand.0.load": 690}), fixed([1.5] * 5), effort.FINAL)
     assert (outcome["nash_gap"], outcome["equilibrium"], outcome["bid_bound_share"]) == (0, True, 1)
 
 

@@ -124,8 +124,7 @@ def test_named_diagnoses():
     outcome = {
         "bids": {"A": 1.5, "B": 1.495},
         "win_rates": {"A": 1, "B": 0},
-        "gains": {"A": 9, "B": 9},
-        "tolerances": {"A": 1, "B": 1},
+        "tolerance_used": {"A": 9, "B": 9},
         "equilibrium": False,
     }
     context = Record(None, rows=rows, updates=1), dict.fromkeys("AB", (0.5, 1.5)), {"A": "A", "B": "B"}
@@ -133,22 +132,16 @@ def test_named_diagnoses():
     found = {entry["name"]: entry["finding"] for entry in diagnose(outcome, *context, learner)}
     assert list(found) == ["everyone_at_cap", "never_wins", "critic_not_learning"]
     assert found["never_wins"].startswith("B never") and "of A ended" in found["critic_not_learning"]
-    assert diagnose({**outcome, "gains": {"A": 0, "B": 0}, "equilibrium": True}, *context, learner) == []
+    assert diagnose({**outcome, "tolerance_used": {"A": 0, "B": 0}, "equilibrium": True}, *context, learner) == []
 
 
-@pytest.mark.parametrize(
-    ("distances", "settled", "goes_on"),
-    [
-        ([0.01], True, False),
-        ([1], True, True),
-        ([1, 0.5], True, True),
-        ([1, 0.9], True, False),
-        ([9, 9], False, True),
-        ([9, 9, 8], False, False),
-    ],
-)
-def test_training_goes_on_only_while_the_gap_falls(distances, settled, goes_on):
-    assert Record(None, distances=distances, settled=settled).worth_another_round == goes_on
+def test_the_best_round_is_reported_and_training_outlasts_a_setback():
+    record = Record(None)
+    for policy, tolerances in ("first", 3), ("second", 1.2), ("third", 1.9):
+        record.end_round(policy, tolerances, 0.3)
+    assert (record.policy, record.settled, record.worth_another_round) == ("second", False, True)
+    record.end_round("fourth", 0.5, 0.1)
+    assert (record.policy, record.settled, record.worth_another_round) == ("fourth", True, False)
 
 
 def test_swings_count_only_large_reversals():

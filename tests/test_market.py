@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markets_in_process import first_round, fixed, scorer_of
 
+from gridbid.equilibrium.gap.effort import FINAL
 from gridbid.market.observe.observation import FEATURES
 from gridbid.study.learner import Present, Remembered
 
@@ -57,7 +58,7 @@ def test_a_piecewise_cost_is_offered_and_charged_piece_by_piece():
 @pytest.mark.parametrize(("volume", "paid"), [(100, 100 * (40 - 25)), ("output", 60 * (40 - 25))])
 def test_a_contract_pays_the_difference_and_goes_on_the_buyers_bill(volume, paid):
     scorer = scorer_of(market([{**CURVED, "contract": {"volume": volume, "strike": 40}}], [{"load": 60}]))
-    outcome = scorer.score([fixed([1])], (0,), None).outcome
+    outcome = scorer.score([fixed([25])], (0,), None).outcome
     assert (outcome["price"], outcome["profit"]) == pytest.approx((25, 1500 - 1380 + paid))
     assert outcome["buyers_bill"] == pytest.approx(1500 + paid)
 
@@ -105,13 +106,16 @@ def test_negative_load_is_a_seller_and_no_part_of_the_buyers_price():
     units = [{"bus": bus, "capacity": 200, "cost_linear": cost} for bus, cost in ((1, 10), (2, 50))]
     lines = [{"from": 1, "to": 2, "reactance": 1, "limit": 120}]
     scorer = scorer_of(market(units, [{"bus": 1, "load": -100}, {"bus": 2, "load": 150}], lines=lines))
-    outcome = scorer.score([fixed([1, 1])], (0,), None).outcome
+    outcome = scorer.score([fixed([10, 50])], (0,), None).outcome
     assert (outcome["price"], outcome["congestion_rent"]) == pytest.approx((50, 120 * 40), rel=1e-6)
 
 
 def test_a_bid_that_cannot_move_its_offer_counts_as_bound():
     units = [{"capacity": 100, "cost_linear": cost} for cost in (0, 40)]
-    assert scorer_of(market(units, [{"load": 50}])).score([fixed([1, 1])], (0,), None).outcome["bid_bound_share"] == 1
+    scorer = scorer_of(market(units, [{"load": 50}], bidding={"form": "markup"}))
+    outcome = scorer.score([fixed([1, 1])], (0,), FINAL).outcome
+    assert (outcome["bid_bound_share"], outcome["pinned"]) == (1, ["G1"])
+    assert outcome["gains_outside_range"] == pytest.approx({"G1": 50 * 40}, rel=1e-4)
 
 
 def test_costs_are_drawn_each_episode_and_noise_each_period():

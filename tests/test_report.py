@@ -107,7 +107,7 @@ def test_figures_show_every_name_as_written_and_clip_no_text(altered):
 
 
 def test_the_report_loads_neither_jax_nor_pyplot():
-    code = "import sys, gridbid.report.pages; print({'jax', 'scipy', 'matplotlib.pyplot'} & set(sys.modules))"
+    code = "import sys, gridbid.reports.pages; print({'jax', 'scipy', 'matplotlib.pyplot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -151,7 +151,6 @@ def test_without_an_equilibrium_the_report_says_so_and_why(altered):
     ("outcome", "settings", "expected"),
     [
         ({}, {}, ""),
-        ({"bid_bound_share": 0.3}, {}, "In 30.0% of periods the bid range, not the market, sets the price."),
         ({"unserved": 2.5}, {}, "2.50 MW of load is not served"),
         ({"curtailed": 4.0}, {}, "4.00 MW of must-run output is curtailed"),
         ({}, {"market": {"priority_share": 0.1}}, "changes the game. 10.0% of each unit"),

@@ -62,7 +62,7 @@ def test_refusals(study, changes, words):
 
 
 def test_a_search_gives_up_when_its_work_is_spent():
-    scorer, bids = scorer_of("bertrand"), fixed([25, 35, 45])
-    with limited_to(1e-4), pytest.raises(gridbid.InputError, match="had not ended"):
+    scorer, bids = scorer_of("bertrand", {"market.pricing": "pay_as_bid"}), fixed([25, 35, 45])
+    with limited_to(10), pytest.raises(gridbid.InputError, match="had not ended"):
         scorer.score([bids], (0,), effort.FINAL)
     assert scorer.score([bids], (0,), effort.FINAL).outcome["gains"]["G1"] == pytest.approx(800, rel=1e-4)

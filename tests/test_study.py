@@ -76,10 +76,9 @@ def test_another_family_of_learner_starts_from_its_own_defaults():
 
 
 def test_a_range_is_not_carried_over_from_prices_to_multipliers():
-    assert make_plan(load_study("three-bus", ["market.bidding.form=markup"])).game["generators"][0]["bid_range"] == [
-        0.5,
-        1.5,
-    ]
+    assert make_plan(load_study("three-bus", ["market.bidding.form=markup"])).game["generators"][0][
+        "bid_range"
+    ] == pytest.approx([-3000 / 17.5, 3000 / 17.5])
     assert load_study("three-bus", ["market.bidding.form=price"]).market.generators[0].bid_range == (0, 45)
 
 
@@ -144,7 +143,7 @@ def test_settings_go_on_top_of_a_case():
         ("market.demand.0.load=[1, 2]", "lists 2 values, but an episode has 24"),
         ("market.demand.0.slope=1", "either load, or both"),
         ("market.bidding.range=[2, 1]", r"lower end first: \[1, 2\]"),
-        ("market.bidding={form: price, range: [0.5, 1.5]}", "far below every cost"),
+        ("market.bidding={form: price, range: [0.5, 1.5]}", "far below the costs"),
         ("market.demand.0.load=load.csv", "Write a series as"),
         ("market.load_profile=20000", "add `peak: 1`"),
         ("episodes=100", "as learner.episodes"),

@@ -19,8 +19,9 @@ def range_lines(outcomes: Outcomes) -> list[Line]:
         worst = max(bound, key=lambda outcome: sum(outcome["gains_outside_range"].values()))
         gains = sorted(worst["gains_outside_range"].items(), key=lambda entry: -entry[1])
         amounts = listed((f"{firm} would gain {number(gain)} an hour" for firm, gain in gains), 2)
+        where = f" in {seeds_text(bound)}" if len(bound) < len(outcomes) else ""
         lines.append((
-            "The bid range decides this result" + f" in {seeds_text(bound)}" * (len(bound) < len(outcomes)) + ".",
+            f"The bid range decides this result{where}.",
             f"With offers between the price floor and cap that the form or range of bids rules out, {amounts}. "
             f"The range binds in {percent(worst['bid_bound_share'])} of periods. "
             "Unless the real market has this limit, leave out market.bidding and any bid_range.",
