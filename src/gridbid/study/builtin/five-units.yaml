@@ -1,13 +1,13 @@
 description: Five flat-block bidders under a uniform price and a daily load cycle
 market:
-  pricing: uniform        # or pay_as_bid
+  pricing: uniform        # or pay_as_bid, vickrey
   ties: pro_rata          # or random
   periods: 24             # per episode, an hour each
   # Each unit offers its whole capacity at (its bid) x (its average cost at full output).
-  # Other forms: price, curve_markup, intercept, slope.
+  # Other forms: price, steps, curve_markup, intercept, slope. Without this line, a bid is any price from floor to cap.
   bidding: {form: markup, range: [0.5, 1.5]}
   # Cost per hour at q MW = cost_linear * q + cost_quadratic * q^2.
-  # Also: owner, strategic, min_output, availability, bid_range, contract.
+  # Also: owner, strategic, min_output, availability, bid_range, fixed_bid, contract.
   generators:
     - {name: G1, capacity: 200, cost_linear: 18, cost_quadratic: 0.01}
     - {name: G2, capacity: 150, cost_linear: 20.5, cost_quadratic: 0.01}
