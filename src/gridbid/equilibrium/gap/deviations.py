@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gridbid.equilibrium.gap import search
+from gridbid.equilibrium.gap import kinks, search
 from gridbid.equilibrium.gap.cases import Reach, make_cases, reaches_beyond
-from gridbid.equilibrium.gap.effort import Effort, hides_something, needs_no_search, world_count, zooms
+from gridbid.equilibrium.gap.effort import Effort, follows_kinks, hides_something, needs_no_search, world_count, zooms
 from gridbid.equilibrium.gap.exact import exact_deviations
 from gridbid.equilibrium.gap.payoffs import Deviations, Worlds, expected_payoffs
 from gridbid.equilibrium.gap.schedules import as_flowed, with_best_schedules
@@ -81,9 +81,12 @@ def _searched(
     def payoffs(rows: np.ndarray, trials: np.ndarray) -> np.ndarray:
         return expected_payoffs(game, worlds, period[rows], agent[rows], trials, reach == "flat")
 
-    # Over many worlds the rivals' offers differ, and one world's cliffs no longer mark out a portfolio's best reply.
-    depth = max(zooms(game), worlds.actions.shape[1] > 1 and periods.actions.shape[2] > 1)
-    best = search.best_response(payoffs, make_cases(game, periods, period, agent, reach=reach), depth)
+    cases, several = make_cases(game, periods, period, agent, reach=reach), worlds.actions.shape[1] > 1
+    if follows_kinks(game) and not several:
+        best = kinks.best_response(game, take(worlds, period), agent, cases, reach == "flat")
+    else:
+        # Over many worlds the rivals' offers differ, and one world's cliffs no longer mark out a portfolio's reply.
+        best = search.best_response(payoffs, cases, max(zooms(game), several and periods.actions.shape[2] > 1))
     if reach != "flat":
         return best.gain, best.bids
     present = expected_payoffs(game, worlds, period, agent, periods.actions[period, agent, None])[:, 0]

@@ -21,13 +21,14 @@ class Effort(NamedTuple):
     fewest_periods: int
     most_worlds: int
     thorough: bool = False  # whether to look outside the range too, and for replies that double the price
+    by_kinks: int = 1  # a search that follows kinks is cheap, and lines seldom bind: it has this many times the fewest
 
     def shared(self, among: int) -> "Effort":
         return self._replace(offers=self.offers // among, fewest_periods=max(self.fewest_periods // among, 4))
 
 
-FINAL = Effort(250_000_000, 24, 512, thorough=True)
-BESIDE = Effort(40_000_000, 24, 128)  # for the gaps that a result is set beside
+FINAL = Effort(250_000_000, 24, 512, thorough=True, by_kinks=7)
+BESIDE = Effort(40_000_000, 24, 128, by_kinks=3)  # for the gaps that a result is set beside
 CHECK = Effort(4_000_000, 4, 32)
 
 
@@ -37,6 +38,14 @@ def hides_something(game: MarketGame) -> bool:
 
 def needs_no_search(game: MarketGame) -> bool:
     return not hides_something(game) and replies_are_exact(game.market, game.rules)
+
+
+def follows_kinks(game: MarketGame) -> bool:
+    """Whether it is a network on which profit is linear in the bids for as long as the dispatch stays the same."""
+    market, rules = game.market, game.rules
+    capped = rules.mitigation is not None or market.offer_cap is not None or market.pivotal_cap is not None
+    linear = rules.pricing.piecewise_linear and not (rules.sloped_offers or capped or hides_something(game))
+    return linear and not rules.spot.mechanism.has_one_price and rules.spot.horizon == "period"
 
 
 def zooms(game: MarketGame) -> int:
@@ -64,7 +73,8 @@ def world_count(game: MarketGame, effort: Effort) -> int:
 
 def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray:
     """All periods if the effort allows, or else a spread of them that favours no hour."""
-    count = max(effort.offers // (offers_per_period(game) * world_count(game, effort)), effort.fewest_periods)
+    fewest = effort.fewest_periods * (effort.by_kinks if follows_kinks(game) else 1)
+    count = max(effort.offers // (offers_per_period(game) * world_count(game, effort)), fewest)
     if count >= periods:
         return np.arange(periods)
     return (

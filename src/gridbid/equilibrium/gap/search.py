@@ -97,7 +97,7 @@ def _jointly(payoffs: Payoffs, cases: Cases, best: Best, rows: np.ndarray, zooms
     prices = _points(grid, np.c_[own.cliffs, ends], own.undercut)
 
     def as_bids(price: np.ndarray) -> Trials:
-        wanted = np.clip((price - at_zero) / np.where(per_bid != 0, per_bid, np.inf), low, high)
+        wanted = np.clip((price - at_zero) / np.where(per_bid != 0, per_bid, 1), low, high)
         return np.where(per_bid != 0, wanted, own.bids[:, None])
 
     def in_order(price: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
