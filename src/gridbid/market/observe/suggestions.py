@@ -1,4 +1,4 @@
-"""What a firm can read off its residual demand, if it takes its rivals to offer their costs."""
+"""What a firm can read off its residual demand, if it takes its rivals to offer their costs and no line to bind."""
 
 import jax.numpy as jnp
 import numpy as np
@@ -22,7 +22,7 @@ def are_useful(market: Market, rules: Rules) -> bool:
     slots = market.slots
     to_the_cap = (slots.high >= slots.widest[..., -1])[slots.bids].any()
     hard = rules.wide_ranges or to_the_cap or slots.bids.sum(axis=1).max(initial=0) > 1
-    return bool(rules.spot.mechanism.has_one_price and rules.form.flat and known and hard)
+    return bool(rules.form.flat and known and hard)
 
 
 def suggested(view: View) -> Float[Array, "agent feature"]:
