@@ -65,7 +65,7 @@ def random_auction(seed, segments):
     return auction(rows, rng.integers(0, size.sum() / 8 + 2) * 10.0), rng
 
 
-@pytest.mark.parametrize("segments", [7, 250])  # few enough to try all corners, and enough to search
+@pytest.mark.parametrize("segments", [7, 260])  # few enough to try all corners, and enough to search
 @given(seed=st.integers(0, 10**6))
 def test_clearing_is_optimal_and_its_price_is_the_lowest_that_clears(segments, seed):
     market, _ = random_auction(seed, segments)

@@ -15,6 +15,7 @@ from gridbid.market.model import Market, Rules
 from gridbid.market.observe.observation import observe
 from gridbid.market.observe.view import Memory, View
 from gridbid.market.offers.bidding import break_even_bids, in_slots, neighbouring_bids, truthful_bids
+from gridbid.market.portfolios import Portfolios, SortedPeriod, firm_alone, rules_alone, sort_period
 from gridbid.market.replies.exactness import suggestions_suffice
 from gridbid.market.round import AS_IT_IS, Orders, Round, Variation, hold_auction
 
@@ -29,6 +30,7 @@ class MarketGame(WhatIfGame):
     ends_early: ClassVar[bool] = False
 
     market: Market
+    portfolios: Portfolios | None  # where a firm's trials can be cleared apart from its rivals' offers
     spaces: Spaces
     opening: MarketState  # what is remembered before the first period
     rules: Rules = eqx.field(static=True)
@@ -144,22 +146,65 @@ class MarketGame(WhatIfGame):
     def planned_profit(self, played: Round) -> Float[Array, "seller"]:
         return played.ledger.profit
 
+    @property
+    def sorts_once(self) -> bool:
+        """Whether trials are answered from one sort of each period. Firms merged into one have no portfolios."""
+        return self.portfolios is not None and len(self.spaces.action_mask) > 1
+
+    @property
+    def trial_size(self) -> int:
+        """What one trial costs, in the units of `size`."""
+        return self.portfolios.trial_size if self.portfolios and self.sorts_once else self.size
+
     def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array, flat: Any = None) -> Array:
         """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""
-        market, stores = self.market, self.market.stores
-
-        def period(state: MarketState, actions: Array) -> tuple[Conditions, Orders]:
-            now = self.conditions(state)
-            return now, Orders.of(market, now, actions)
+        if self.sorts_once:
+            period, listed = jnp.indices(deviators.shape)[0].ravel(), trials.reshape(-1, *trials.shape[2:])
+            payoffs = self.what_if_sorted(self.sorted(states, actions), period, deviators.ravel(), listed, flat)
+            return payoffs.reshape(trials.shape[:3])
 
         def payoff(basis: Any, given: tuple[Conditions, Orders], firm: Array, trial: Array) -> tuple[Any, Array]:
-            (now, (bids, flows)), own = given, (market.blocks.firm == firm) & market.blocks.deviates
-            flows = None if stores is None else jnp.where(stores.firm == firm, pick(trial, stores.slot), flows)  # type: ignore[arg-type]
-            orders = Orders(jnp.where(own, pick(trial, market.blocks.slot), bids), flows)
-            variation = Variation(flat=None if flat is None else flat & own, only_firm=firm)
-            played = hold_auction(market, self.rules, now, basis, orders, variation)
-            profit = jnp.where(market.sellers.firm == firm, self.planned_profit(played), 0).sum()
-            return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)
+            return self._trial(self.market, self.rules, *given, basis, firm, trial, flat)
 
-        periods = jax.vmap(period)(states, actions)
+        periods = jax.vmap(self._as_bid)(states, actions)
         return self.rules.spot.mechanism.deviations(payoff, self.opening.basis, periods, deviators, trials)
+
+    def sorted(self, states: MarketState, actions: Float[Array, "state agent slot"]) -> SortedPeriod:
+        return jax.vmap(lambda *given: sort_period(self.market, self.rules, *self._as_bid(*given)))(states, actions)
+
+    def what_if_sorted(
+        self, periods: SortedPeriod, period: Int[Array, "row"], firm: Int[Array, "row"], trials: Array, flat: Any = None
+    ) -> Float[Array, "row trial"]:
+        """Each row has one firm's trials in one of the `periods`."""
+        rules, portfolios = rules_alone(self.rules), self.portfolios
+        assert portfolios is not None
+
+        def row(period: Array, firm: Array, trials: Array) -> Array:
+            market, now, orders = firm_alone(self.market, portfolios, periods, period, firm)
+            return jax.lax.map(lambda trial: self._trial(market, rules, now, orders, None, 0, trial, flat)[1], trials)
+
+        return jax.vmap(row)(period, firm, trials)
+
+    def _as_bid(self, state: MarketState, actions: Float[Array, "agent slot"]) -> tuple[Conditions, Orders]:
+        now = self.conditions(state)
+        return now, Orders.of(self.market, now, actions)
+
+    def _trial(
+        self,
+        market: Market,
+        rules: Rules,
+        now: Conditions,
+        given: Orders,
+        basis: Any,
+        firm: Any,
+        trial: Array,
+        flat: Any,
+    ) -> tuple[Any, Float[Array, ""]]:
+        """The next warm start, and what the firm earns if its orders are the trial's."""
+        (bids, flows), stores, own = given, market.stores, (market.blocks.firm == firm) & market.blocks.deviates
+        flows = None if stores is None else jnp.where(stores.firm == firm, pick(trial, stores.slot), flows)  # type: ignore[arg-type]
+        orders = Orders(jnp.where(own, pick(trial, market.blocks.slot), bids), flows)
+        variation = Variation(flat=None if flat is None else flat & own, only_firm=firm)
+        played = hold_auction(market, rules, now, basis, orders, variation)
+        profit = jnp.where(market.sellers.firm == firm, self.planned_profit(played), 0).sum()
+        return played.basis, jnp.where(played.cleared.ok, profit, jnp.nan)

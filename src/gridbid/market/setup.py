@@ -14,6 +14,7 @@ from gridbid.market.observe.neighbourhood import neighbourhoods
 from gridbid.market.observe.observation import changes, in_order, observe
 from gridbid.market.observe.suggestions import SUGGESTING, SUGGESTIONS
 from gridbid.market.observe.view import Memory, View, price_span
+from gridbid.market.portfolios import make_portfolios
 from gridbid.market.storage.forecast import make_forecast
 from gridbid.market.storage.game import StorageGame
 from gridbid.market.storage.outlook import price_outlook
@@ -42,6 +43,7 @@ def make_game(model: MarketModel, features: tuple[str, ...], solver_size: int = 
     basis = rules.spot.mechanism.cold_start(market.grid, solver_size)
     game = (MarketGame if market.stores is None else StorageGame)(
         market=market,
+        portfolios=make_portfolios(market, rules),
         spaces=Spaces(*market.slots[1:4], *_observation_span(market, rules, moment, last, features)),
         opening=MarketState(moment, last, basis),
         rules=rules,

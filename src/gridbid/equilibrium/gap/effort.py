@@ -8,6 +8,7 @@ from gridbid.equilibrium.gap import search
 from gridbid.equilibrium.gap.schedules import sample_for_stores, schedule_trials
 from gridbid.games.chance import spread_over
 from gridbid.market.game import MarketGame
+from gridbid.market.portfolios import SORT_SIZE
 from gridbid.market.replies.exactness import replies_are_exact, search_is_exact
 
 ZOOMS = 5  # from a grid step down to under a millionth of the range
@@ -59,9 +60,12 @@ def offers_per_period(game: MarketGame) -> int:
 def offers_per_search(game: MarketGame) -> int:
     """What a search for every firm's best reply in one period clears."""
     units = np.asarray(game.spaces.action_mask).sum(axis=1)
-    lines = np.where(units > 1, 4 * (units + 5), 1).sum()
+    lines = np.where(units > 1, 4 * (units + 5), 1)
     trials = search.GRID + 2 * len(game.market.pieces.generator) + 10 * search.ZOOM_POINTS * (zooms(game) > 0)
-    return max(int(lines * trials * game.size + 8 * schedule_trials(game)), 1)
+    # Each step along a line sorts the period once, for all the firms that see it alike.
+    sorts = (lines.sum() if game.hides_payoffs else lines.max(initial=0)) * (1 + zooms(game)) * game.sorts_once
+    offers = lines.sum() * trials * game.trial_size + sorts * SORT_SIZE * game.size
+    return max(int(offers + 8 * schedule_trials(game)), 1)
 
 
 def world_count(game: MarketGame, effort: Effort) -> int:

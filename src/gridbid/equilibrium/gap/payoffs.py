@@ -1,7 +1,5 @@
 """A firm's expected payoff from trial bids, averaged over what it cannot see."""
 
-import functools
-import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +11,7 @@ from gridbid.equilibrium.gap.budget import spend
 from gridbid.errors import ClearingError
 from gridbid.market.conditions import Moment
 from gridbid.market.game import MarketGame, MarketState
+from gridbid.market.portfolios import SORT_SIZE
 from gridbid.scoring.books import Period
 from gridbid.scoring.play import Strategy, take
 
@@ -62,6 +61,16 @@ class Worlds(NamedTuple):
             actions = acted(game, strategy, states).reshape(actions.shape)
         return cls(moments, actions, true.chance)
 
+    def as_seen(
+        self, game: MarketGame, period: np.ndarray, world: np.ndarray, agent: np.ndarray
+    ) -> tuple[MarketState, np.ndarray]:
+        """The states and actions in these worlds, with the draws that each agent sees as they truly are."""
+        moments, actions = take(self[:2], (period, world))
+        if self.actions.shape[1] > 1:
+            seen = np.asarray(game.market.scenario.seen_by) == agent[:, None]
+            moments = moments._replace(chance=np.where(seen, self.true_chance[period], moments.chance))
+        return MarketState(moments, None, None), actions
+
 
 def acted(game: MarketGame, strategy: Strategy, states: MarketState) -> Float[np.ndarray, "state agent slot"]:
     return in_batches(game, lambda states: _act(game, strategy, states), states)
@@ -80,33 +89,67 @@ def expected_payoffs(
     (cases, count, slots), world_count = trials.shape, worlds.actions.shape[1]
     groups = -(-count // TRIALS)
     trials = trials[:, np.minimum(np.arange(groups * TRIALS), count - 1)].reshape(cases * groups, TRIALS, slots)
-    rows_at_once = _power_of_two(OFFERS_AT_ONCE / (TRIALS * game.size), 1024)
-    seen_by, totals = np.asarray(game.market.scenario.seen_by), np.zeros((cases * groups, TRIALS))
-    listed = jax.tree.map(lambda leaf: leaf.reshape(leaf.shape[0] * world_count, *leaf.shape[2:]), worlds[:2])
-    for first, part in zip(
-        itertools.count(0, rows_at_once), _padded(len(totals) * world_count, rows_at_once), strict=False
-    ):
-        group, world = np.divmod(part, world_count)
-        own, at = agent[group // groups, None], period[group // groups]
-        moments, actions = jax.tree.map(functools.partial(np.take, indices=at * world_count + world, axis=0), listed)
-        if world_count > 1:
-            moments = moments._replace(chance=np.where(seen_by == own, worlds.true_chance[at], moments.chance))
-        payoffs = np.asarray(
-            _what_if(game, MarketState(moments, None, None), actions, own, trials[group, None], as_prices)
-        )
-        spend(rows_at_once * TRIALS * game.size)
-        real = part[-1] - first + 1
-        starts = np.flatnonzero(np.diff(group[:real], prepend=-1))
-        totals[group[starts]] += np.add.reduceat(payoffs[:real, 0], starts)
+    totals = np.zeros((cases * groups, TRIALS))
+    rows = _Rows(period.repeat(groups), agent.repeat(groups), trials)
+    for row, payoffs in (_by_sorting if game.sorts_once else _by_clearing)(game, worlds, rows, as_prices):
+        starts = np.flatnonzero(np.diff(row, prepend=-1))
+        totals[row[starts]] += np.add.reduceat(payoffs, starts)
     if np.isnan(totals).any():
         raise ClearingError("The network did not clear.")
     return totals.reshape(cases, -1)[:, :count] / world_count
 
 
+class _Rows(NamedTuple):
+    period: Int[np.ndarray, "row"]
+    agent: Int[np.ndarray, "row"]
+    trials: Float[np.ndarray, "row trial slot"]
+
+
+# Some rows, each listed once for each of some worlds and with its listings together, and their payoffs there.
+_Batches = Iterator[tuple[Int[np.ndarray, "listed"], Float[np.ndarray, "listed trial"]]]
+
+
+def _by_clearing(game: MarketGame, worlds: Worlds, rows: _Rows, as_prices: Any) -> _Batches:
+    world_count, at_once = worlds.actions.shape[1], _rows_at_once(game)
+    for part, real in _padded(len(rows.period) * world_count, at_once):
+        row, world = np.divmod(part, world_count)
+        states, actions = worlds.as_seen(game, rows.period[row], world, rows.agent[row])
+        payoffs = _what_if(game, states, actions, rows.agent[row, None], rows.trials[row, None], as_prices)
+        spend(at_once * TRIALS * game.size)
+        yield row[:real], np.asarray(payoffs)[:real, 0]
+
+
+def _by_sorting(game: MarketGame, worlds: Worlds, rows: _Rows, as_prices: Any) -> _Batches:
+    """The rows in which the market looks the same share one sort for each world."""
+    world_count, at_once, scenario = worlds.actions.shape[1], _rows_at_once(game), game.market.scenario
+    private = np.isin(rows.agent, np.asarray(scenario.seen_by)[~np.asarray(scenario.public)]) & (world_count > 1)
+    view = rows.period * (worlds.actions.shape[2] + 1) + private * (rows.agent + 1)
+    order = np.argsort(view, kind="stable")
+    _, first, count = np.unique(view[order], return_index=True, return_counts=True)
+    sorts_at_once = _power_of_two(OFFERS_AT_ONCE / (SORT_SIZE * game.size), 256)
+    for part, sorts in _padded(len(first) * world_count, sorts_at_once):
+        view, world = np.divmod(part, world_count)
+        leader = order[first[view]]
+        periods = _sorted(game, *worlds.as_seen(game, rows.period[leader], world, rows.agent[leader]))
+        spend(sorts_at_once * SORT_SIZE * game.size)
+        sort = np.repeat(np.arange(sorts), count[view[:sorts]])
+        row = order[first[view[sort]] + np.arange(len(sort)) - np.searchsorted(sort, sort)]
+        row, sort = np.sort(row), sort[np.argsort(row, kind="stable")]
+        for listed, real in _padded(len(row), at_once):
+            own = row[listed]
+            payoffs = _what_if_sorted(game, periods, sort[listed], rows.agent[own], rows.trials[own], as_prices)
+            spend(at_once * TRIALS * game.trial_size)
+            yield own[:real], np.asarray(payoffs)[:real]
+
+
+def _rows_at_once(game: MarketGame) -> int:
+    return _power_of_two(OFFERS_AT_ONCE / (TRIALS * game.trial_size), 1024)
+
+
 def in_batches(game: MarketGame, compiled: Callable[..., Any], *by_period: Any) -> Any:
     """Apply a compiled function to the periods, a batch of one size at a time."""
     count, size = len(jax.tree.leaves(by_period)[0]), _power_of_two(OFFERS_AT_ONCE / (16 * game.size), 256)
-    parts = [jax.tree.map(np.asarray, compiled(*take(by_period, part))) for part in _padded(count, size)]
+    parts = [jax.tree.map(np.asarray, compiled(*take(by_period, part))) for part, _ in _padded(count, size)]
     return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 
 
@@ -114,9 +157,10 @@ def _power_of_two(near: float, most: int) -> int:
     return int(np.clip(2 ** (np.log2(near) // 1), 1, most))
 
 
-def _padded(count: int, size: int) -> Iterator[np.ndarray]:
-    """0 to count - 1 in parts of one size, the last repeating its end, so that one compiled shape serves."""
-    return (np.minimum(np.arange(first, first + size), count - 1) for first in range(0, count, size))
+def _padded(count: int, size: int) -> Iterator[tuple[np.ndarray, int]]:
+    """0 to count - 1 in parts of one size, so that one compiled shape serves. Also how much of each is no padding."""
+    for first in range(0, count, size):
+        yield np.minimum(np.arange(first, first + size), count - 1), min(size, count - first)
 
 
 def even_points(rng: np.random.Generator, rows: int, count: int, size: int) -> Float[np.ndarray, "row point size"]:
@@ -133,3 +177,5 @@ def _act(game: MarketGame, strategy: Strategy, states: MarketState) -> Array:
 
 
 _what_if = jax.jit(MarketGame.what_if)
+_sorted = jax.jit(MarketGame.sorted)
+_what_if_sorted = jax.jit(MarketGame.what_if_sorted)

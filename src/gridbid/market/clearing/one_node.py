@@ -1,43 +1,70 @@
 """Exact clearing of one node: the lowest price at which supply covers demand."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from gridbid.market.offers.auction import Auction, Cleared
+from gridbid.market.offers.auction import Auction, Cleared, Offers
 
 # Prices or volumes this close, relatively, are equal: 1.1 * 20 ties with 22, and 0.1 + 0.2 MW ends at 0.3.
 ROUNDING = 1e-12
-# Up to this many corners of the supply curve, trying all at once beats a search.
-FEW_CORNERS = 400
+# Up to this many segments, sloped or flat, trying all corners of the supply curve at once beats a search.
+FEW_SEGMENTS = 256
+
+
+class Supply(NamedTuple):
+    """Each segment's MW above its `low`, and the prices of the first and the last of them."""
+
+    size: Float[Array, "segment"]
+    first: Float[Array, "segment"]
+    last: Float[Array, "segment"]
+    rate: Float[Array, "segment"]  # MW for each unit of price in between; 0 if flat
+
+    @classmethod
+    def of(cls, offers: Offers, limits: tuple[Array, ...] = ()) -> "Supply":
+        """A price that ties with one of the `limits` is moved onto it."""
+        low, high, price, slope = offers
+        ends = [price + slope * low, price + slope * high]
+        for limit in limits:
+            ends = [jnp.where(ties(end, limit), limit, end) for end in ends]
+        width = ends[1] - ends[0]
+        return cls(high - low, ends[0], ends[1], jnp.where(width > 0, (high - low) / jnp.where(width > 0, width, 1), 0))
+
+    def at(self, price: Float[Array, ""], sloped: bool, *, whole: bool = True) -> Float[Array, "segment"]:
+        """Flat offers at this very price are taken `whole`, or else not at all."""
+        partly = jnp.maximum(price - self.first, 0) * self.rate if sloped else 0.0
+        return jnp.where(price >= self.last if whole else price > self.last, self.size, partly)
+
+
+def ties(one: Array, other: Array) -> Array:
+    return jnp.abs(one - other) <= ROUNDING * jnp.abs(other)
+
+
+def slack_in(auction: Auction) -> Float[Array, ""]:
+    """Supply that is short by no more than these MW covers the load."""
+    return ROUNDING * (jnp.abs(auction.load[0]) + jnp.abs(auction.offers.low).sum())
 
 
 def clear(auction: Auction, *, sloped: bool = True) -> Cleared:
     """Clear one node. `sloped=False` promises that every slope is 0, which halves the work."""
-    low, high, offer_price, slope = auction.offers
-    cap, floor, load = auction.price_cap, auction.price_floor, auction.load[0]
-    size = high - low
-    first, last = offer_price + slope * low, offer_price + slope * high
-    flat = last <= first
-    mw_per_price = jnp.where(flat, 0.0, 1 / jnp.where(flat, 1.0, slope))
-    needed = load - low.sum()
-    slack = ROUNDING * (jnp.abs(load) + jnp.abs(low).sum())
+    low, cap, floor, load = auction.offers.low, auction.price_cap, auction.price_floor, auction.load[0]
+    size, first, last, mw_per_price = offered = Supply.of(auction.offers)
+    needed, slack = load - low.sum(), slack_in(auction)
 
     def supply(price: Float[Array, ""]) -> Float[Array, "segment"]:
-        """MW above `low`, with flat offers at this very price taken whole."""
-        partly = jnp.maximum(price - first, 0) * mw_per_price if sloped else 0.0
-        return jnp.where(price >= last, size, partly)
+        return offered.at(price, sloped)
 
-    corners = jnp.where(size > 0, jnp.stack([first, last] if sloped else [first]), cap).ravel()
+    corners = jnp.where(size > 0, jnp.stack([first, last] if sloped else [first]), cap)
     corners = jnp.clip(corners, floor, cap)
     below, price = _bracket(corners, lambda price: supply(price).sum() >= needed - slack, floor, cap)
 
     def at_price(price: Float[Array, ""]) -> tuple[Array, Array]:
         """MW that each segment surely sells, and MW that it is indifferent about."""
-        tied = flat & (jnp.abs(first - price) <= ROUNDING * jnp.abs(price))
+        tied = (last <= first) & ties(first, price)
         return jnp.where(tied, 0.0, supply(price)), jnp.where(tied, size, 0.0)
 
     if sloped:
@@ -57,7 +84,8 @@ def clear(auction: Auction, *, sloped: bool = True) -> Cleared:
 
 def _bracket(corners: Array, covers: Callable[[Array], Array], floor: Array, cap: Array) -> tuple[Array, Array]:
     """The highest corner at which supply falls short, and the lowest at which it does not."""
-    if len(corners) <= FEW_CORNERS:
+    segments, corners = corners.shape[1], corners.ravel()
+    if segments <= FEW_SEGMENTS:
         covered = jax.vmap(covers)(corners)
         return jnp.where(covered, floor, corners).max(), jnp.where(covered, corners, cap).min()
 

@@ -12,7 +12,8 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from gridbid.market.clearing.one_node import ROUNDING
+from gridbid.market.clearing.merit_order import Curve, merit_order
+from gridbid.market.clearing.one_node import slack_in
 from gridbid.market.conditions import add_up
 from gridbid.market.offers.auction import Auction
 
@@ -37,17 +38,6 @@ class Reply(NamedTuple):
     undercuts: Bool[Array, "firm"]  # whether it offers just under that price, or just over it
 
 
-class _Curve(NamedTuple):
-    """All supply in merit order: a rise to each price, and then a flat step at it."""
-
-    price: Float[Array, "step"]
-    price_before: Float[Array, "step"]
-    rise: Float[Array, "step"]  # MW that sloped offers add on the way
-    step: Float[Array, "step"]  # MW
-    total: Float[Array, "step"]  # MW by the step's end
-    segment: Int[Array, "step"]
-
-
 class _Walk(NamedTuple):
     at: Int[Array, "block"]
     left: Float[Array, "block"]  # MW of demand that the others leave at the start of the rise
@@ -59,8 +49,8 @@ class _Walk(NamedTuple):
 def best_replies(auction: Auction, owners: Owners, *, sloped: bool) -> tuple[Reply, Float[Array, "block"]]:
     """Also the MW of its own firm's cheaper blocks that runs before each block."""
     count, firms = len(owners.firm), len(owners.position)
-    curve, demand = _merit_order(auction, sloped)
-    slack = ROUNDING * (jnp.abs(auction.load[0]) + jnp.abs(auction.offers.low).sum())
+    curve, by_floor = merit_order(auction, sloped, sheds=True)
+    demand, slack = auction.load[0] - auction.offers.low.sum() - by_floor, slack_in(auction)
     size = (auction.offers.high - auction.offers.low)[:count] * owners.moves
     mean_cost = owners.cost + owners.cost_slope * size / 2
     before, spent = _ahead_in_firm(owners.firm, mean_cost, jnp.stack([size, size * mean_cost], axis=1)).T
@@ -115,30 +105,6 @@ def price_takers_profit(auction: Auction, owners: Owners, price: Float[Array, ""
     return by_firm + price * owners.position + owners.fixed_profit
 
 
-def _merit_order(auction: Auction, sloped: bool) -> tuple[_Curve, Float[Array, ""]]:
-    """Also the MW that the curve must cover. Its last step is shed load."""
-    (low, high, price, slope), floor, cap = auction.offers, auction.price_floor, auction.price_cap
-    first, last, count = price + slope * low, price + slope * high, len(low)
-    flat = last <= first
-    rate = jnp.where(flat, 0, 1 / jnp.where(flat, 1, slope))
-    demand = auction.load[0] - low.sum() - (rate * (jnp.clip(floor, first, last) - first)).sum()
-    # What cannot be taken goes behind the shed load, where no walk arrives.
-    counts = (high > low) & (first <= cap)
-    prices = jnp.concatenate([jnp.where(counts, jnp.maximum(first, floor), jnp.inf), cap[None]])
-    steps = jnp.append(jnp.where(flat & counts, high - low, 0), 2 * jnp.abs(demand) + 1)
-    rates = jnp.append(rate * counts, 0)
-    if sloped:
-        prices = jnp.append(prices, jnp.where(counts & ~flat, jnp.maximum(last, floor), jnp.inf))
-        steps, rates = jnp.append(steps, jnp.zeros(count)), jnp.append(rates, -rate * counts)
-    prices, segment = lax.sort((prices, jnp.arange(len(prices))), num_keys=1)
-    prices, steps = jnp.minimum(prices, cap), steps[segment]
-    before, rises = jnp.append(floor, prices[:-1]), jnp.zeros_like(prices)
-    if sloped:
-        rising = jnp.append(0, jnp.cumsum(rates[segment])[:-1])
-        rises = jnp.where(rising > ROUNDING * rate.sum(), rising, 0) * (prices - before)
-    return _Curve(prices, before, rises, steps, jnp.cumsum(rises + steps), segment), demand
-
-
 def _ahead_in_firm(firm: Array, key: Array, values: Float[Array, "block value"]) -> Float[Array, "block value"]:
     """For each block, the sums over its own firm's blocks that have a lower key."""
     sorted_firm, _, order = lax.sort((firm, key, jnp.arange(len(firm))), num_keys=2)
@@ -146,7 +112,7 @@ def _ahead_in_firm(firm: Array, key: Array, values: Float[Array, "block value"])
     return jnp.zeros_like(values).at[order].set(ahead - ahead[jnp.searchsorted(sorted_firm, sorted_firm)])
 
 
-def _first_step(curve: _Curve, owners: Owners, target: Float[Array, "block"]) -> tuple[Array, Array, Array, Array]:
+def _first_step(curve: Curve, owners: Owners, target: Float[Array, "block"]) -> tuple[Array, Array, Array, Array]:
     """For each block, the step in which the offers that its firm does not move reach `target` MW.
 
     Also what of the firm's own lies before that step: the MW that it moves, its passive MW, and their cost.
