@@ -1,14 +1,18 @@
+import contextlib
 import gc
 import os
 import pickle
 from concurrent.futures import Future
 from pathlib import Path
+from unittest import mock
 
 import cloudpickle
 import jax
 import pytest
 from hypothesis import settings
 
+from gridbid.errors import InputError
+from gridbid.problems.market import MarketProblem
 from gridbid.workers import processes
 
 # This process, its workers and the commands that it starts compile alike, so that each finds the others' programs.
@@ -24,6 +28,9 @@ with pytest.MonkeyPatch.context() as starting:
         starting.setenv(name, value)
     processes.configure_jax(str(CACHE))
     jax.devices()
+# Each write to the cache reads all its entries, which takes longer than compiling a small program.
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+processes.MOST_PROGRAMS = 500  # most here are single operations, and unloading them means tracing the rest again
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 WORKERS_POOL = processes.Workers._pool
@@ -50,6 +57,50 @@ def in_process():
     """Tasks run here, where the programs that earlier tests traced are still loaded."""
     with pytest.MonkeyPatch.context() as patched:
         patched.setattr(processes.Workers, "_pool", lambda self: InProcess())
+        yield
+
+
+@contextlib.contextmanager
+def _optimising(wanted):
+    """Here, and in the processes that start meanwhile."""
+    before = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", not wanted)
+    with mock.patch.dict(os.environ, JAX_DISABLE_MOST_OPTIMIZATIONS=str(not wanted)):
+        yield
+    jax.config.update("jax_disable_most_optimizations", before)
+
+
+@pytest.fixture(scope="module")
+def unoptimised():
+    """Programs compile in half the time, and run several times slower."""
+    with _optimising(False):
+        yield
+
+
+@pytest.fixture
+def optimised():
+    """For a test that trains at length, in a file of `unoptimised` ones."""
+    with _optimising(True):
+        yield
+
+
+@pytest.fixture
+def without_benchmarks():
+    """Solving a market beside its training doubles what is compiled."""
+    with mock.patch.object(MarketProblem, "solvable", side_effect=InputError("Benchmarks are left out.")):
+        yield
+
+
+@pytest.fixture(scope="module")
+def small_gaps():
+    """A trained policy's gap is searched in fewer periods and draws."""
+    from gridbid.equilibrium import judge
+
+    efforts = {"FINAL": judge.FINAL, "BESIDE": judge.BESIDE, "CHECK": judge.CHECK}
+    small = {
+        name: full._replace(offers=min(full.offers, 2_000_000), fewest_periods=4) for name, full in efforts.items()
+    }
+    with mock.patch.multiple(judge, **small):
         yield
 
 

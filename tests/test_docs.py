@@ -14,6 +14,7 @@ from command_line import command
 from gridbid.runs.plan import make_plan
 from gridbid.study.loading import load_study
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks", "small_gaps")
 ROOT = Path(__file__).parent.parent
 
 
@@ -27,15 +28,24 @@ def printed(line, *more):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("page", ["docs/commands.md", "docs/own-game.md", "docs/environments.md"])
+@pytest.mark.parametrize("page", ["docs/commands.md", "docs/environments.md"])
 def test_python_examples(page):
-    (example,) = blocks(page, "python")
-    Path("example.py").write_text(example, encoding="utf-8")
+    runpy.run_path(written(*blocks(page, "python")))
+
+
+def test_a_scripts_own_game_reaches_real_workers():
+    subprocess.run([sys.executable, written(blocks("docs/own-game.md", "python")[0])], check=True)
+
+
+@pytest.mark.usefixtures("optimised")
+def test_the_other_games_of_ones_own():
+    runpy.run_path(written("\n".join(blocks("docs/own-game.md", "python")[1:])))
+
+
+def written(example):
     assert "assert" in example
-    if "gridbid.train(" in example:  # a script's own game must reach real workers
-        subprocess.run([sys.executable, "example.py"], check=True)
-    else:
-        runpy.run_path("example.py")
+    Path("example.py").write_text(example, encoding="utf-8")
+    return "example.py"
 
 
 def test_study_examples():
@@ -46,10 +56,13 @@ def test_study_examples():
     assert firms == [("North", "Gas2"), ("G1", "G2", "G3", "G4", "G5")]
 
 
+@pytest.mark.usefixtures("optimised")
 def test_the_market_design_tutorial():
     for study in blocks("docs/market-design.md", "yaml"):
         Path(study.splitlines()[0].removeprefix("# ")).write_text(study, encoding="utf-8")
-    uniform, as_bid, contracted, nodal = printed(blocks("docs/market-design.md", "sh")[0], "--seeds", "1")["variants"]
+    uniform, as_bid, contracted, nodal = printed(
+        blocks("docs/market-design.md", "sh")[0], "--seeds", "1", "--no-report", "--set", "learner.episodes=1000"
+    )["variants"]
     # Each firm's first-order condition is p - a = (0.1 + 1/30) q, and demand is 1000 - 10 p.
     assert uniform["price"]["mean"] == pytest.approx((1000 + 7.5 * 70) / 32.5, rel=1e-3)
     assert contracted["price"]["mean"] == pytest.approx((1000 + 7.5 * 60) / 32.5, rel=1e-3)

@@ -9,8 +9,10 @@ import pytest
 from markets_in_process import QUIET
 
 import gridbid
-from gridbid.games.own_game import checked
+from gridbid.games.checking import checked
 from gridbid.rules.digest import digest
+
+pytestmark = pytest.mark.usefixtures("unoptimised")
 
 
 class Walk(gridbid.Game):
@@ -34,6 +36,7 @@ class Walk(gridbid.Game):
         return moved, -jnp.abs(moved)[None], jnp.abs(moved) < 0.7, False
 
 
+@pytest.mark.usefixtures("optimised")
 def test_a_game_that_ends_early_is_learned_though_it_has_lists_and_float32():
     changes = {"learner.episodes": 500}
     (outcome,) = gridbid.train(Walk(), "run", seeds=1, set=changes, **QUIET).summary["seeds"]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gridbid.api.policies import export, gym_env, nash_gap, parallel_env
     from gridbid.api.training import collusion, compare, evaluate, train
     from gridbid.games.game import Game, GoalGame, Spaces, Step
+    from gridbid.games.payoff_game import PayoffGame
     from gridbid.runs.folder.results import Comparison, Fleet, Outcome, Run
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "GridbidError",
     "InputError",
     "Outcome",
+    "PayoffGame",
     "Run",
     "Spaces",
     "Step",
@@ -43,8 +45,16 @@ __all__ = [
     "studies",
     "train",
 ]
-# Searched in turn, so that a name loads little that it does not need. Only the last needs JAX.
-_HOMES = ("runs.folder.results", "api.files", "api.markets", "api.policies", "api.training", "games.game")
+# Searched in turn, so that a name loads little that it does not need. Only the last two need JAX.
+_HOMES = (
+    "runs.folder.results",
+    "api.files",
+    "api.markets",
+    "api.policies",
+    "api.training",
+    "games.game",
+    "games.payoff_game",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """Judging agents in a game that is not a market: returns, success and the game's own measures."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +9,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, PRNGKeyArray
 
-from gridbid.games.game import Game, GoalGame
+from gridbid.games.game import Game
 from gridbid.learning.loop import key_at, seeded_key
 from gridbid.learning.policies.policy import Policy
 from gridbid.learning.record import AT_THE_END, DURING_TRAINING, Distance, Final, Record
@@ -18,7 +19,8 @@ FRESH_EPISODES = 1000
 SHOWN_EPISODES = 6
 
 
-class TeamJudge(NamedTuple):
+@dataclass(frozen=True)
+class TeamJudge:
     game: Game
     seed: int
 
@@ -48,7 +50,7 @@ class TeamJudge(NamedTuple):
         return 0.0
 
     def distance(self, policy: Policy) -> Distance:
-        raise NotImplementedError("Only markets are trained in rounds.")
+        raise NotImplementedError("Only games with a Nash gap are trained in rounds.")
 
     def final(self, record: Record, untrained: Policy) -> Final:
         outcome, states = self._outcome(record.policy, AT_THE_END, FRESH_EPISODES)
@@ -71,7 +73,8 @@ def _play(game: Game, policy: Policy, key_data: Array, part: Array) -> tuple[dic
     def step(carried: tuple[Any, Array], key: PRNGKeyArray) -> tuple[Any, tuple]:
         state, alive = carried
         stepped = game.step(state, policy(game.observe(state)), key)
-        at_goal = game.at_goal(stepped.state) & alive if isinstance(game, GoalGame) else None
+        at_goal = game.at_goal(stepped.state)
+        at_goal = None if at_goal is None else at_goal & alive
         seen = alive, stepped.rewards * alive, at_goal, game.measures(stepped.state), stepped.state
         return (stepped.state, alive & ~jnp.asarray(stepped.terminated | stepped.truncated)), seen
 

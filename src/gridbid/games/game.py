@@ -18,6 +18,17 @@ class Spaces(NamedTuple):
     observation_low: Float[Array, "agent feature"]  # usual values, for scaling; an observation may lie outside
     observation_high: Float[Array, "agent feature"]
 
+    @classmethod
+    def alike(cls, agents: int, action: tuple[Any, Any], observation: tuple[Any, Any] = ((), ())) -> "Spaces":
+        """The same lowest and highest values for every agent: numbers, or lists with one for each slot or feature."""
+        ends: list[Any] = [
+            np.tile(end, (agents, 1)).astype(float)
+            for pair in (action, observation)
+            for end in np.broadcast_arrays(*pair)
+        ]
+        mask: Any = np.ones(ends[0].shape, bool)
+        return cls(ends[0], ends[1], mask, ends[2], ends[3])
+
 
 class Layout(NamedTuple):
     """Names, as arrays of text. An empty name marks a place that the agent does not use."""
@@ -58,6 +69,8 @@ class Game(eqx.Module):
     periods: eqx.AbstractVar[int]  # steps in an episode
     shares_rewards: ClassVar[bool] = False  # whether all agents always get the same reward
     ends_early: ClassVar[bool] = True  # whether an episode can end before `periods`
+    relabels: ClassVar[bool] = False  # whether hindsight can move its goal
+    knows_payoffs: ClassVar[bool] = False  # whether it can say what other actions would have earned
 
     @abc.abstractmethod
     def reset(self, key: PRNGKeyArray) -> Any:
@@ -91,9 +104,20 @@ class Game(eqx.Module):
         """Numbers, or one for each agent, whose means over evaluation steps go into the log and the outcome."""
         return {}
 
+    def at_goal(self, state: Any) -> Bool[Array, ""] | None:
+        """None if the game has no goal."""
+        return None
+
+    def usual_learner(self) -> dict[str, Any]:
+        """The learner's settings where the game is passed to `train` as it is."""
+        rates = {"discount": 0.95, "actor_rate": 1e-3, "final_noise": 0.1}
+        return {"algorithm": "maddpg", "buffer_size": 100_000, "hindsight": 0.8 * self.relabels, **rates}
+
 
 class GoalGame(Game):
     """A game with a goal that could have been another, so that a failure can be replayed as a success."""
+
+    relabels: ClassVar[bool] = True
 
     @abc.abstractmethod
     def at_goal(self, state: Any) -> Bool[Array, ""]: ...

@@ -1,6 +1,7 @@
 """How noise and step sizes change as `progress` goes from 0 to 1."""
 
 import jax.numpy as jnp
+import optax
 from jaxtyping import Array, Float
 
 Scalar = Float[Array, ""]
@@ -21,4 +22,4 @@ def geometric(first: Scalar, last: Scalar, progress: Scalar) -> Scalar:
 
 def cosine(last_share: Scalar | float, progress: Scalar) -> Scalar:
     """From 1 to `last_share`."""
-    return last_share + (1 - last_share) * (1 + jnp.cos(jnp.pi * progress)) / 2
+    return optax.cosine_decay_schedule(1, 1, last_share)(progress)

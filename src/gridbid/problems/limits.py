@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
-
 from gridbid.errors import InputError
 from gridbid.games.inputs import GRAPH_SIZE
 from gridbid.market.model import MarketModel
 from gridbid.study.learner import ActorCriticSettings, WhatIfSettings
-from gridbid.study.study import GameStudy, NavigationStudy, Study
+from gridbid.study.study import GameStudy, Study
 
 MOST_BIDDERS = 1_000
 MOST_BYTES = 4e9  # for one seed's networks, batches and replay
@@ -41,7 +39,7 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
     check_observation(f"{study.source}: learner.observation", learner.observation or [], model)
     if learner.network == "graph" and not model.names.lines:
         raise InputError(f"{study.source}: learner.network graph needs market.lines. Add them, or use plain.")
-    _check_sharing(study, shares_rewards=len(slots.mask) == 1, relabels=False)
+    check_sharing(study, shares_rewards=len(slots.mask) == 1, relabels=False)
     agents, most = slots.mask.shape
     wide = {
         "last_bids": agents * most,
@@ -50,11 +48,11 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
     }
     features = sum(wide.get(name, 2 * most) for name in learner.observation or ["load", "own_cost"])
     features += GRAPH_SIZE * (learner.network == "graph")
-    needed = _bytes(learner, agents, most, features, model.rules.periods)
+    needed = bytes_needed(learner, agents, most, features, model.rules.periods)
     if model.market.stores is not None and isinstance(learner, WhatIfSettings):
         # An update plays whole episodes, and each trial holds an offer for every piece.
         needed += 8 * 4 * model.rules.periods * agents * (20 * len(model.market.pieces.block) + 1000)
-    return _within_memory(study.source, needed)
+    return within_memory(study.source, needed)
 
 
 def check_observation(place: str, features: Sequence[str], model: MarketModel) -> None:
@@ -69,45 +67,7 @@ def check_observation(place: str, features: Sequence[str], model: MarketModel) -
             raise InputError(f"{place} is of a graph network, which needs market.lines. Keep at least one.")
 
 
-def check_navigation_trainable(study: NavigationStudy) -> float:
-    agents, steps = study.navigation.agents, study.navigation.steps
-    return _within_memory(study.source, _bytes(_team_learner(study), agents, 2, 4 * agents, steps))
-
-
-def check_game_trainable(study: GameStudy) -> float:
-    learner = _team_learner(study)
-    _check_sharing(study, study.game.shares_rewards, hasattr(study.game, "relabel"))
-    if learner.hindsight and study.game.ends_early:
-        raise InputError(
-            f"{study.source}: hindsight needs episodes that go on after success. "
-            "Set `ends_early = False` in the game if they do, or else learner.hindsight to 0."
-        )
-    return _within_memory(study.source, _bytes(learner, *_sizes(study), study.game.periods))
-
-
-def _team_learner(study: NavigationStudy | GameStudy) -> ActorCriticSettings:
-    learner = study.learner
-    if not isinstance(learner, ActorCriticSettings):
-        raise InputError(f"{study.source}: learner.algorithm {learner.algorithm} is for markets. Use maddpg or ddpg.")
-    for key in "observation", "forget_on_shift":
-        if getattr(learner, key) is not None:
-            raise InputError(f"{study.source}: learner.{key} is for markets. Remove it.")
-    if learner.network == "graph":
-        raise InputError(f"{study.source}: learner.network graph is for markets on a network. Use plain.")
-    return learner
-
-
-def _sizes(study: GameStudy) -> tuple[int, int, int]:
-    shapes = [np.shape(part) for part in study.game.spaces]
-    actions, seen = shapes[0], shapes[3]
-    if shapes != [actions] * 3 + [seen] * 2 or len(actions) != 2 or len(seen) != 2 or actions[0] != seen[0]:
-        raise InputError(
-            f"{study.source}.spaces needs three arrays of [agent, slot] and two of [agent, feature], not {shapes}."
-        )
-    return actions[0], actions[1], seen[1]
-
-
-def _check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: bool) -> None:
+def check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: bool) -> None:
     if (critic := getattr(study.learner, "critic", None)) in ("team", "symmetric") and not shares_rewards:
         raise InputError(
             f"{study.source}: learner.critic {critic} needs one reward for all, but here each agent has its own. "
@@ -117,7 +77,7 @@ def _check_sharing(study: Study | GameStudy, shares_rewards: bool, relabels: boo
         raise InputError(f"{study.source}: learner.hindsight needs a game with a goal to relabel. Set it to 0.")
 
 
-def _within_memory(source: str, needed: float) -> float:
+def within_memory(source: str, needed: float) -> float:
     if needed > MOST_BYTES:
         raise InputError(
             f"{source}: a seed would need about {needed / 1e9:,.0f} GB; the limit is {MOST_BYTES / 1e9:.0f}. "
@@ -126,7 +86,7 @@ def _within_memory(source: str, needed: float) -> float:
     return needed
 
 
-def _bytes(
+def bytes_needed(
     learner: WhatIfSettings | ActorCriticSettings, agents: int, slots: int, features: int, periods: int
 ) -> float:
     def network(inputs: int, hidden: list[int]) -> int:

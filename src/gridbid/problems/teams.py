@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gridbid.errors import InputError
-from gridbid.problems import limits
+from gridbid.problems import team_limits
 from gridbid.problems.problem import Features, Problem, Rivals, S
 from gridbid.study.learner import LearnerSettings
 from gridbid.study.navigation import Navigation
@@ -31,7 +32,7 @@ class TeamProblem(Problem[S]):
 
     @property
     def no_reward(self) -> str:
-        return "The game gave a reward of NaN for finite actions. Check its `step`."
+        return "The game gave a reward of NaN for finite actions. Check its `step` or `payoffs`."
 
     def describe(self, study: S) -> dict[str, Any]:
         return {"description": study.description, "learner": study.learner.model_dump()}
@@ -61,7 +62,7 @@ class NavigationProblem(TeamProblem[NavigationStudy]):
         return cls(study.navigation)
 
     def check_trainable(self, study: NavigationStudy) -> float:
-        return limits.check_navigation_trainable(study)
+        return team_limits.check_navigation_trainable(study)
 
     def describe(self, study: NavigationStudy) -> dict[str, Any]:
         return super().describe(study) | self.settings.model_dump()
@@ -83,12 +84,30 @@ class OwnProblem(TeamProblem[GameStudy]):
         return cls(study.game)
 
     def check_trainable(self, study: GameStudy) -> float:
-        return limits.check_game_trainable(study)
+        return team_limits.check_game_trainable(study)
 
     def describe(self, study: GameStudy) -> dict[str, Any]:
         return super().describe(study) | {"agents": len(self.given.spaces[2]), "steps": self.given.periods}
 
-    def game(self, features: Features, solver_size: int) -> Game:
-        from gridbid.games.own_game import checked
+    @property
+    def has_own_code(self) -> bool:
+        return True
+
+    def check_own_code(self) -> None:
+        self.game((), 0)
+
+    @cached_property
+    def _checked(self) -> Game:
+        from gridbid.games.checking import checked
 
         return checked(self.given)
+
+    def game(self, features: Features, solver_size: int) -> Game:
+        return self._checked
+
+    def judge(self, game: Any, solver_size: int, seed: int, learner: LearnerSettings, frozen: Features) -> Judge:
+        from gridbid.equilibrium.payoff_judge import PayoffJudge
+
+        if game.knows_payoffs:
+            return PayoffJudge(game, seed, frozen)
+        return super().judge(game, solver_size, seed, learner, frozen)

@@ -17,6 +17,7 @@ LABELS = {
     "success_rate": "Success rate",
     "steps_at_goal": "Steps at the goal",
     "mean_return": "Return",
+    "nash_gap": "Nash gap",
     "coverage": "Share of steps on a target",
     "q": "Mean Q",
     "critic_loss": "Critic loss",
@@ -32,7 +33,7 @@ def team_page(run: Run) -> Page:
     navigates = run.manifest["kind"] == "navigation"
     with paper_style():
         sections = [
-            Section("Results", [results, _coverage_table(outcomes) if navigates else None]),
+            Section("Results", [results, _coverage_table(outcomes) if navigates else None, _gains_table(outcomes)]),
             Section("Training", [] if "evaluates" in game else _training_plates(run)),
         ]
         if navigates:
@@ -41,9 +42,9 @@ def team_page(run: Run) -> Page:
             sections.append(Section("Episodes", [trajectories_plate(episodes, typical), trajectories_film(episodes)]))
     facts = [
         counted(game["agents"], "agent"),
-        f"{run.summary['algorithm']} with {game['learner']['replay']} replay",
+        run.summary["algorithm"] + (f" with {game['learner']['replay']} replay" if "replay" in game["learner"] else ""),
         *([f"the {game['reward'].replace('_', '-')} reward"] if navigates else []),
-        *(["hindsight goals"] if game["learner"]["hindsight"] else []),
+        *(["hindsight goals"] if game["learner"].get("hindsight") else []),
         f"{outcomes[0]['parameters']:,} parameters",
         counted(len(outcomes), "seed")
         + (", frozen" if "evaluates" in game else f" of {outcomes[0]['episodes']:,} episodes"),
@@ -68,6 +69,8 @@ def _findings(outcomes: list[dict[str, Any]], game: dict[str, Any]) -> list[Find
             for group in (outcomes, [o["untrained"] for o in outcomes])
         )
         findings = [Finding(f"The mean return is {next(returns)}.", f"Untrained, it is {next(returns)}.")]
+    if "nash_gap" in outcomes[0]:
+        findings.insert(0, _gap_finding(outcomes))
     if lazy := [outcome for outcome in outcomes if _has_lazy_agent(outcome)]:
         detail = f"In {seeds_text(lazy)}, one agent covers a target less than half as often as another."
         findings.append(Finding("Some agents are lazy.", detail, caution=True))
@@ -77,6 +80,30 @@ def _findings(outcomes: list[dict[str, Any]], game: dict[str, Any]) -> list[Find
         )
         findings.append(Finding("Weights became NaN or infinite.", detail, caution=True))
     return findings
+
+
+def _gap_finding(outcomes: list[dict[str, Any]]) -> Finding:
+    gap = f"The Nash gap is at least {span((outcome['nash_gap'] for outcome in outcomes), 3)}."
+    if unsettled := [outcome for outcome in outcomes if not outcome["equilibrium"]]:
+        first = unsettled[0]
+        detail = f"{gap} In seed {first['seed']}, {first['cause']} {first['advice']}"
+        return Finding(f"Play is not an equilibrium in {seeds_text(unsettled)}.", detail, caution=True)
+    return Finding("Play is an equilibrium, as far as a search can tell.", f"{outcomes[0]['cause']} {gap}")
+
+
+def _gains_table(outcomes: list[dict[str, Any]]) -> Table | None:
+    rows = [
+        [
+            str(outcome["seed"]),
+            agent,
+            ", ".join(number(action, 4) for action in outcome["actions"][agent]),
+            *(number(outcome[key][agent], 3) for key in ("returns", "gains", "tolerances")),
+        ]
+        for outcome in outcomes
+        for agent in outcome.get("gains", ())
+    ]
+    caption = "What each agent earns, and what it could gain by the best reply found while the others do not change."
+    return Table(caption, ["Seed", "Agent", "Mean action", "Payoff", "Gain", "Tolerance"], rows) if rows else None
 
 
 def _has_lazy_agent(outcome: dict[str, Any]) -> bool:

@@ -24,12 +24,10 @@ BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin
 
 def load_study(source: Source, overrides: Overrides = None, notes: FleetNotes | None = None) -> AnyStudy:
     """`overrides` maps dotted keys to values, or lists `key=value` texts. Their paths start at the working folder."""
-    if not isinstance(source, str | os.PathLike | Mapping) and not hasattr(source, "spaces"):
-        raise InputError(f"A study is a name, a path, a dictionary or a Game, not {type(source).__name__}.")
-    if hasattr(source, "spaces"):
-        label, raw = type(source).__name__, _around_game(source)
-    else:
+    if isinstance(source, str | os.PathLike | Mapping):
         label, raw = "study" if isinstance(source, Mapping) else os.fspath(source), _read(source, Path.cwd(), ())
+    else:
+        label, raw = type(source).__name__, _around_game(source)
     changes = as_changes(overrides).items()
     bidding = _bidding(
         functools.reduce(
@@ -50,6 +48,9 @@ def load_study(source: Source, overrides: Overrides = None, notes: FleetNotes | 
         raw.pop("reference_bids", None)  # they are another market's
     if changes and raw.get("description") and label in BUILT_IN:
         raw["description"] = f"{raw['description']}, with changes"
+    if "game" in dict(changes):
+        with _placed(f"{label}: --set game"):
+            _around_game(raw["game"])
     try:
         study = validate(raw, label)
     except InputError as error:
@@ -96,8 +97,11 @@ def load_market_study(source: Source, overrides: Overrides = None, notes: FleetN
 
 
 def _around_game(game: Any) -> dict[str, Any]:
-    learner = {"algorithm": "maddpg", "discount": 0.95, "buffer_size": 100_000, "actor_rate": 1e-3, "final_noise": 0.1}
-    return {"game": game, "learner": learner | {"hindsight": 0.8 * hasattr(game, "relabel")}}
+    try:
+        return {"game": game, "learner": game.usual_learner()}
+    except (AttributeError, TypeError):
+        given = f"the class {game.__name__}; pass {game.__name__}()" if isinstance(game, type) else type(game).__name__
+        raise InputError(f"A study is a name, a path, a dictionary or a Game, not {given}.") from None
 
 
 def as_changes(overrides: Overrides) -> dict[str, Any]:
@@ -133,8 +137,8 @@ def _read(source: Source, folder: Path, extended_by: tuple[Path, ...]) -> dict[s
     raw = _plain(raw, folder)
     if "navigation" in raw and "market" not in raw and label != str(BUILT_IN["navigation-published"]):
         raw.setdefault("extends", str(BUILT_IN["navigation"]))
-    if "game" in raw:
-        raise InputError(f"{label} is of a game written in Python. Pass that game to gridbid.train.")
+    if "game" in raw and not isinstance(raw["game"], str):
+        raise InputError(f"{label}: a game is a study by itself. Pass it to gridbid.train, and the rest as `set`.")
     base = _read(str(raw.pop("extends")), folder, extended_by) if "extends" in raw else {}
     base.pop("description", None)
     if "market" in raw:
