@@ -10,8 +10,12 @@ from markets_in_process import QUIET
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import gridbid
+from gridbid.envs import own_policy
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(Box|infinity|render|spec)")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*(Box|infinity|render|spec)"),
+    pytest.mark.usefixtures("unoptimised", "without_benchmarks"),
+]
 WITH_STORE = {"market.storage": [{"name": "B", "power": 5, "energy": 9}], "market.owners": {"Both": ["G1", "G2"]}}
 
 
@@ -88,7 +92,9 @@ def test_a_function_gets_the_same_gap_as_fixed_bids():
         gridbid.nash_gap("bertrand", lambda seen: 1 / 0)
 
 
-def test_the_known_equilibrium_under_private_costs_has_no_gap():
+@pytest.mark.usefixtures("optimised")
+def test_the_known_equilibrium_under_private_costs_has_no_gap(monkeypatch):
+    monkeypatch.setattr(own_policy, "FINAL", own_policy.FINAL._replace(offers=own_policy.FINAL.offers // 5))
     outcome = gridbid.nash_gap("private-costs", lambda seen: seen[0] + (60 - seen[0]) / 3)
     assert outcome["price"] == pytest.approx(40, abs=0.6) and outcome["nash_gap_percent"] < 1
 

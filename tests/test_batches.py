@@ -12,6 +12,8 @@ from gridbid.study.loading import load_study
 from gridbid.workers import tasks
 from gridbid.workers.processes import Workers
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks", "small_gaps")
+
 
 def test_batches_fit_the_memory():
     entries = [Entry(Path(), None, 1e9)] * 10
@@ -22,6 +24,7 @@ def test_batches_fit_the_memory():
     assert sizes == [[1] * 10, [4, 4, 2], [3, 3, 3, 1], [2] * 5]
 
 
+@pytest.mark.usefixtures("optimised")
 def test_batched_variants_stop_apart_and_reach_their_own_equilibria():
     vary = {"market.generators.G2.cost_linear": [30, 36]}
     done = gridbid.compare("bertrand", vary, seeds=2, batch=4, **QUIET)

@@ -14,6 +14,8 @@ from small_studies import SMALL_DDPG
 
 import gridbid
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks")
+
 
 @pytest.fixture
 def cluster(tmp_path):
@@ -42,6 +44,7 @@ def cluster(tmp_path):
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster):
     local, workers, folders = cluster
+    here = gridbid.train("bertrand", "here", seeds=3, set=SMALL_DDPG, **QUIET)  # first, to fill the cache
     killed = threading.Event()
 
     def kill_one_at_work():
@@ -54,6 +57,5 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster):
 
     threading.Thread(target=kill_one_at_work, daemon=True).start()
     there = gridbid.train("bertrand", "there", seeds=3, set=SMALL_DDPG, cluster=local.scheduler_address, **QUIET)
-    here = gridbid.train("bertrand", "here", seeds=3, set=SMALL_DDPG, **QUIET)
     assert killed.is_set() and there.summary == here.summary and there.training.equals(here.training)
     assert not any(list(folder.iterdir()) for folder in folders)

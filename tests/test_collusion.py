@@ -11,6 +11,7 @@ from gridbid.equilibrium.collusion.verdict import collusion_verdict, judge_devia
 from gridbid.learning.policies.policy import Policy
 from gridbid.scoring.play import Strategy
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "small_gaps")
 NASH, CARTEL = 340 / 13, 380 / 7
 
 
@@ -66,6 +67,7 @@ def test_the_profit_index_starts_from_the_richest_equilibrium():
     assert profit_index(70, {"equilibria": [{"profit": 100}], "cartel": {"profit": 100}}) is None
 
 
+@pytest.mark.usefixtures("optimised")
 def test_a_run_is_examined_with_both_controls():
     changes = {"learner": {"algorithm": "q_learning", "discount": 0.9, "episodes": 100}}
     run = gridbid.train("supply-functions", "run", seeds=2, set=changes, **QUIET)

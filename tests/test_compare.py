@@ -16,6 +16,7 @@ from gridbid.market.setup import make_game
 from gridbid.reports.comparison.table_files import to_csv, to_latex, to_markdown
 from gridbid.runs.variants import make_variants
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks", "small_gaps")
 VOLUME = "market.generators.*.contract.volume"
 
 
@@ -51,6 +52,7 @@ def test_repeated_vary_is_crossed_and_values_may_be_lists_or_mappings():
     assert variants[3].plan.game["firms"] == ("A", "G3")
 
 
+@pytest.mark.usefixtures("optimised")
 def test_contracts_lower_the_price_and_a_rerun_trains_only_what_is_missing():
     first = gridbid.compare("contracts", {VOLUME: [0, 100]}, "out", seeds=2, **QUIET)
     written = {path: path.stat().st_mtime_ns for path in first.folder.glob("variants/*/seeds/*/outcome.json")}
@@ -66,9 +68,8 @@ def test_contracts_lower_the_price_and_a_rerun_trains_only_what_is_missing():
 def test_a_higher_cap_adds_no_welfare_and_a_binding_range_is_named():
     done = gridbid.compare("pivotal", {"market.price_cap": [200, 3000]}, seeds=1, **QUIET)
     assert done.means["welfare"].tolist() == pytest.approx([150 * (200 - 20)] * 2)
-    assert (
-        "price_cap=200: in 100% of periods the bid range, not the market, sets the price." in done.summary["cautions"]
-    )
+    caution = "the bid range decides its result: a firm would gain by an offer that the range or form rules out."
+    assert f"price_cap=200: {caution}" in done.summary["cautions"]
     assert (done.folder / "tables/means.tex").exists()
 
 

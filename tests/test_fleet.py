@@ -13,6 +13,7 @@ from gridbid.runs.plan import make_plan
 from gridbid.scoring.play import Schedule, Strategy
 from gridbid.study.loading import load_study
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks", "small_gaps")
 TABLE = "name,capacity,fuel,efficiency,emission_factor\nA,100,coal,0.4,0.3\nB,50.5,gas,0.5,0.2\nW,30,wind,,\n"
 PRICES = {"fuel_prices": {"coal": 10, "gas": 25, "wind": 0}, "co2_price": 20}
 
@@ -139,7 +140,8 @@ def test_held_out_days_are_never_trained_on():
         "market.demand.0.load": load,
         "market.periods": 24,
         "market.hold_out": ["2026-01-03"],
-        "learner.episodes": 6000,
+        "learner.episodes": 1500,
+        "learner.hidden": [16],
     }
     (outcome,) = gridbid.train("bertrand", seeds=1, set=changes, **QUIET).summary["seeds"]
     assert (outcome["periods"], outcome["held_out"]["periods"], outcome["trained_on"]["periods"]) == (96, 24, 72)

@@ -16,6 +16,7 @@ from small_studies import SMALL_DDPG
 
 import gridbid
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks")
 CHANGES = SMALL_DDPG | {"learner.episodes": 800}
 SETS = [part for key, value in CHANGES.items() for part in ("--set", f"{key}={json.dumps(value)}")]
 
@@ -28,14 +29,18 @@ def started(*more):
         "run",
         "--seeds",
         "1",
+        "--workers",
+        "1",
         "--no-report",
         "--checkpoint-seconds",
         "1e-9",
     ]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     # A test runner in the background ignores Ctrl-C, and its children would inherit that.
-    heeding = "import signal as s, gridbid.cli; s.signal(s.SIGINT, s.default_int_handler); gridbid.cli.main()"
-    return subprocess.Popen([sys.executable, "-c", heeding, *command, *SETS, *more], **quiet)
+    heeding = "import signal as s, gridbid.cli; s.signal(s.SIGINT, s.default_int_handler)"
+    without_benchmarks = "from gridbid.problems.market import MarketProblem as M; M.solvable = lambda _: None"
+    script = f"{heeding}; {without_benchmarks}; gridbid.cli.main()"
+    return subprocess.Popen([sys.executable, "-c", script, *command, *SETS, *more], **quiet)
 
 
 def wait_for_a_new(path, process):
@@ -55,6 +60,7 @@ def kill(process):
 
 
 def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one():
+    unbroken = gridbid.train("bertrand", "unbroken", seeds=1, set=CHANGES, **QUIET)  # first, to fill the cache
     process = started()
     wait_for_a_new("run/manifest.json", process)
     kill(process)
@@ -70,7 +76,6 @@ def test_a_run_that_is_killed_and_interrupted_ends_as_an_unbroken_one():
         gridbid.open_run("run")
 
     resumed = gridbid.train("run/study.yaml", "run", resume=True, **QUIET)
-    unbroken = gridbid.train("bertrand", "unbroken", seeds=1, set=CHANGES, **QUIET)
     assert resumed.summary == unbroken.summary and resumed.training.equals(unbroken.training)
 
 

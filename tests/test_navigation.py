@@ -13,6 +13,7 @@ from gridbid.learning.make import make_learner
 from gridbid.study.loading import load_study
 from gridbid.study.navigation import Navigation
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
 TARGETS = np.array([[0.0, 0], [0.5, 0]])
 
 
@@ -96,6 +97,7 @@ def test_a_relabelled_step_is_one_that_the_game_itself_would_give(played):
         assert np.abs(allowed - goal).max(axis=(1, 2)).min() < 1e-5
 
 
+@pytest.mark.usefixtures("optimised")
 def test_two_agents_learn_the_sparse_task_and_get_a_report():
     changes = {"navigation.agents": 2, "learner.episodes": 7000}
     run = gridbid.train("navigation", "run", seeds=1, set=changes, progress=False)

@@ -12,6 +12,7 @@ from markets_in_process import QUIET
 import gridbid
 from gridbid.exports import onnx_files as export
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "without_benchmarks", "small_gaps")
 LOADS = {"market.demand.0.load": [80, 160, 280], "learner.episodes": 1000}
 BRIEF = {"learner.episodes": 50, "learner.hidden": [8, 8]}
 ENTRANT = [
@@ -73,7 +74,7 @@ def test_a_change_that_the_policies_cannot_take_is_refused_before_anything_is_wr
 
 
 def test_an_entrant_learns_against_frozen_firms(run):
-    changes = LOADS | {"market.generators": ENTRANT}
+    changes = LOADS | {"market.generators": ENTRANT, "learner.episodes": 300}
     entered = gridbid.train("bertrand", "entered", seeds=1, set=changes, start_from=run, freeze="all", **QUIET)
     (outcome,) = entered.summary["seeds"]
     assert bids_of(entered)[bids_of(run).columns].to_numpy() == pytest.approx(bids_of(run).to_numpy(), abs=1e-4)

@@ -9,6 +9,7 @@ from markets_in_process import scorer_of
 import gridbid
 from gridbid.scoring.play import Schedule, Strategy
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
 CAP, PERIODS = 300, 12
 STORES = [
     {"name": "B", "power": 20, "energy": 45, "charge_efficiency": 0.9, "discharge_efficiency": 0.8, "initial": 10},

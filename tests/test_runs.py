@@ -21,7 +21,10 @@ from gridbid.study.loading import load_study
 from gridbid.workers import tasks, training
 from gridbid.workers.processes import Workers
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
 
+
+@pytest.mark.usefixtures("without_benchmarks")
 def test_a_seed_gives_the_same_result_whatever_else_runs(request):
     alone = gridbid.train("bertrand", "alone", seeds=2, set=SMALL_DDPG, workers=1, **QUIET)
     request.getfixturevalue("real_workers")
@@ -35,7 +38,8 @@ def test_a_seed_gives_the_same_result_whatever_else_runs(request):
 
 
 @pytest.mark.parametrize(
-    ("study", "changes"), [("bertrand", SMALL_DDPG), ("pivotal", {"market.pricing": "pay_as_bid"})]
+    ("study", "changes"),
+    [("bertrand", SMALL_DDPG), ("pivotal", {"market.pricing": "pay_as_bid", "learner.hidden": [8]})],
 )
 def test_stopping_at_checkpoints_changes_nothing(study, changes):
     plan, workers = make_plan(load_study(study, changes)), Workers(1)
@@ -47,6 +51,7 @@ def test_stopping_at_checkpoints_changes_nothing(study, changes):
     assert stops > 2 and result.outcome == whole.outcome and repr(result.training) == repr(whole.training)
 
 
+@pytest.mark.usefixtures("without_benchmarks")
 def test_a_run_holds_its_data_and_can_be_moved():
     times = pd.date_range("2026-10-24", periods=60, freq="h", tz="Europe/Berlin")
     load = pd.Series(np.linspace(50, 250, 60), times, name="负荷")
@@ -61,6 +66,7 @@ def test_a_run_holds_its_data_and_can_be_moved():
     assert gridbid.train("moved/study.yaml", "moved", seeds=2, resume=True, **QUIET).seeds.index.tolist() == [0, 1]
 
 
+@pytest.mark.usefixtures("without_benchmarks")
 def test_the_stored_policy_gives_the_bids_by_the_documented_formula():
     changes = {"market.demand.0.load": [80, 160, 280], "learner.episodes": 50}
     run = gridbid.train("bertrand", seeds=1, set=changes, **QUIET)
@@ -76,6 +82,7 @@ def test_the_stored_policy_gives_the_bids_by_the_documented_formula():
     assert bids[:, 0] == pytest.approx(run.periods_of(0).loc[1, ["bid.G1", "bid.G2", "bid.G3"]].tolist(), abs=1e-3)
 
 
+@pytest.mark.usefixtures("without_benchmarks")
 def test_nothing_is_overwritten():
     gridbid.train("pivotal", "run", seeds=1, **QUIET)
     summary = Path("run/summary.json").read_bytes()
@@ -130,7 +137,7 @@ def test_a_network_with_many_binding_lines_is_solved_again_with_a_larger_solver(
 
 def test_json_is_all_that_standard_output_holds_and_the_callers_process_never_loads_jax():
     script = "import sys, gridbid.cli\ntry: gridbid.cli.main()\nfinally: assert 'jax' not in sys.modules"
-    arguments = ["train", "pivotal", "--seeds", "1", "--out", "run", "--json"]
+    arguments = ["train", "pivotal", "--seeds", "1", "--workers", "1", "--out", "run", "--json"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
     assert json.loads(done.stdout)["seeds"][0]["price"] == pytest.approx(100) and "1 of 1 seeds" in done.stderr
     assert Path("run/report.html").is_file()

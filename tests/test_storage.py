@@ -11,6 +11,9 @@ import gridbid
 from gridbid.equilibrium.gap import effort
 from gridbid.scoring.play import Schedule, Strategy
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "small_gaps")
+observe = jax.jit(lambda game, state: game.observe(state))
+at_period = jax.jit(lambda game, period: game.move(game.opening, game.opening.moment, period))
 STORE = {"name": "B", "power": 10, "energy": 15, "charge_efficiency": 0.9, "discharge_efficiency": 0.8}
 
 
@@ -97,9 +100,9 @@ def test_noise_that_is_yet_to_come_cannot_be_traded_on():
 def test_an_episode_with_storage_terminates_and_the_next_starts_afresh():
     game = scorer_of(price_taker([10, 20], STORE | {"initial": 4}), features=("own_charge",)).game
     key, step = jax.random.key(0), jax.jit(type(game).step)
-    first = step(game, game.reset(key), np.array([[-10.0]]), key)
+    first = step(game, jax.jit(type(game).reset)(game, key), np.array([[-10.0]]), key)
     second = step(game, first.state, np.array([[0.0]]), key)
-    assert [game.observe(s.state).item() for s in (first, second)] == pytest.approx([13, 4])
+    assert [observe(game, s.state).item() for s in (first, second)] == pytest.approx([13, 4])
     assert [(s.terminated, s.truncated) for s in (first, second)] == [(False, False), (True, False)]
 
 
@@ -112,11 +115,9 @@ def test_the_charge_carries_through_a_series_and_only_its_end_terminates():
     assert scored(study, [10], None).outcome["storage"]["B"]["sold"] == pytest.approx(15 * 0.8 / 72)
     game, key = scorer_of(study).game, jax.random.key(0)
     step = jax.jit(type(game).step)
-    midnight, end = (
-        step(game, game.move(game.opening, game.opening.moment, np.int64(p)), np.array([[4.0]]), key) for p in (23, 71)
-    )
+    midnight, end = (step(game, at_period(game, np.int64(p)), np.array([[4.0]]), key) for p in (23, 71))
     assert [(s.terminated, s.truncated, *s.state.moment.charge) for s in (midnight, end)] == [(0, 1, 10), (1, 0, 15)]
-    starts = jax.vmap(game.reset)(jax.random.split(key, 60)).moment
+    starts = jax.tree.map(np.asarray, jax.jit(lambda: jax.vmap(game.reset)(jax.random.split(key, 60)).moment)())
     assert (starts.charge[starts.period == 0] == 15).all() and np.ptp(starts.charge[starts.period > 0]) == 15
 
 
@@ -142,10 +143,11 @@ def test_a_sampled_window_gives_and_takes_no_free_energy():
 def test_a_store_is_told_to_buy_for_tomorrow_but_not_at_the_end():
     prices = np.tile(np.repeat([60.0, 10.0], 12), 2)
     game = scorer_of(price_taker(hourly(prices)), features=("charge_worth",)).game
-    tonight, last_night = (game.observe(game.move(game.opening, game.opening.moment, np.int64(p)))[0] for p in (23, 47))
+    tonight, last_night = (observe(game, at_period(game, np.int64(p)))[0] for p in (23, 47))
     assert tonight[0] == -1 and tonight[2] > 0 and last_night[0] == 0 and last_night[2] < 0
 
 
+@pytest.mark.usefixtures("optimised")
 def test_a_store_learns_days_that_it_never_saw_and_gets_a_report():
     rng, hours = np.random.default_rng(0), np.arange(6 * 60)
     prices = pd.Series(
