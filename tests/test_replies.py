@@ -15,7 +15,7 @@ FLOOR, CAP = -20, 150
 what_if = jax.jit(lambda game, *given: game.what_if(jax.tree.map(lambda leaf: leaf[None], game.opening), *given))
 
 
-def random_market(rng, elastic=False, supported=False, **rules):
+def random_market(rng, must_run=10, elastic=False, supported=False, **rules):
     """Firm A has three units and a passive one. Round numbers make for ties, and loads that end on an edge."""
     generators = [
         {
@@ -23,7 +23,7 @@ def random_market(rng, elastic=False, supported=False, **rules):
             "owner": owner,
             "capacity": 20 * int(rng.integers(1, 6)),
             "cost_linear": 10 * int(rng.integers(1, 9)),
-            "min_output": 10 * (number == 1),
+            "min_output": must_run * (number == 1),
             "strategic": number < 6,
             "contract": {"volume": 20 * int(rng.integers(6) * rng.integers(2)) * (number in (0, 3)), "strike": 40},
         }
@@ -71,7 +71,7 @@ def test_elastic_demand_puts_the_best_price_between_the_offers():
         assert outcome["nash_gap_kind"] == "exact" and best - 0.02 <= found <= best + 3
 
 
-@pytest.mark.parametrize("rules", [{"supported": True}, {"pricing": "pay_as_bid"}], ids=["supported", "pay_as_bid"])
+@pytest.mark.parametrize("rules", [{"supported": True}, {"pricing": "pay_as_bid", "must_run": 0}], ids=["supported", "pay_as_bid"])
 def test_where_it_must_search_a_portfolio_misses_nothing(rules):
     for rng in map(np.random.default_rng, range(20)):
         game, outcome, found, best = found_and_best(random_market(rng, **rules), rng)

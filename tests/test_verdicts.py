@@ -47,10 +47,10 @@ def test_a_wide_range_keeps_most_of_its_grades_for_usual_prices():
 
 
 def test_a_narrow_range_is_said_to_bind_and_leads_the_finding(capsys):
-    changes = {"market.bidding": {"form": "markup", "range": [0.5, 1.5]}}
+    changes = {"market.bidding": {"form": "markup", "range": [0.5, 1.5]}, "market.demand": [{"load": 850}]}
     outcome = gridbid.clear(PIVOTAL, [1, 1.125 - 1e-7, 1], gap=True, set=changes).summary
     assert (outcome["equilibrium"], outcome["range_binds"]) == (True, True)
-    assert outcome["gains_outside_range"]["G1"] == pytest.approx(150 * 2988 - 600 * 33, rel=1e-5)
+    assert outcome["gains_outside_range"]["G1"] == pytest.approx(50 * 2988 - 600 * 33, rel=1e-5)
     terminal.print_outcome(outcome)
     assert capsys.readouterr().out.startswith("The bid range decides this result.")
 

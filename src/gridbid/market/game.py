@@ -11,6 +11,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from gridbid.games.chance import uniform
 from gridbid.games.game import Spaces, Step, WhatIfGame
 from gridbid.market.conditions import Conditions, Moment, add_up, conditions, pick
+from gridbid.market.hedge import with_forward_sales
 from gridbid.market.model import Market, Rules
 from gridbid.market.observe.observation import observe
 from gridbid.market.observe.view import Memory, View
@@ -79,7 +80,8 @@ class MarketGame(WhatIfGame):
         return state._replace(moment=moment._replace(period=period, load_period=period))
 
     def conditions(self, state: MarketState) -> Conditions:
-        return conditions(self.market, self.rules, state.moment)
+        now = conditions(self.market, self.rules, state.moment)
+        return with_forward_sales(self.market, self.rules, state.moment, self.opening.basis, now)
 
     def observe(self, state: MarketState) -> Float[Array, "agent feature"]:
         parts = observe(View(self.market, self.rules, state.moment, self.conditions(state), state.last), self.features)

@@ -158,6 +158,21 @@ class Neighbourhoods(NamedTuple):
     sign: Float[np.ndarray, "agent node node"]  # of a flow from the first node to the second; 0 without a line
 
 
+class Forward(NamedTuple):
+    """The competitive outcome that a hedge refers to."""
+
+    output: Any  # MW by generator
+    prices: Any  # by bus
+
+
+class Hedge(NamedTuple):
+    share: Float[np.ndarray, "generator"]
+    worlds: Float[np.ndarray, "world draw"] | None = None  # chances for what is hidden
+    flows: Float[np.ndarray, "period store"] | None = None  # the stores' competitive schedule
+    prices: Float[np.ndarray, "period bus"] | None = None  # those that it settles, or NaN
+    by_period: Forward | None = None
+
+
 class Market(NamedTuple):
     scenario: Scenario
     fleet: Fleet
@@ -179,6 +194,7 @@ class Market(NamedTuple):
     pivotal_cap: np.float64 | None
     price_level: np.float64  # the size of ordinary prices
     price_knots: Float[np.ndarray, "knot"]  # from floor to cap
+    hedge: Hedge | None = None
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks
     forecast: Forecast | None = None  # only with stores
 

@@ -79,4 +79,6 @@ def hold_auction(
     ledger = settle(market, rules, now, offers, cleared, strategic, saving)
     if rules.own_rules or not rules.pricing.marginal:
         cleared = cleared._replace(ok=cleared.ok & jnp.isfinite(ledger.revenue.sum() + offers.price.sum()))
+    if market.hedge and market.grid is not None:
+        cleared = cleared._replace(ok=cleared.ok & jnp.isfinite(now.contract_volume.sum()))
     return Round(offers, cleared, ledger, basis)

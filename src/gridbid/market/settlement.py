@@ -56,7 +56,7 @@ def settle(
         dispatch=dispatch,
         revenue=revenue,
         cost=market.by_seller(cost + fleet.cost_constant),
-        contract=market.by_seller(contract) if rules.contracts else jnp.zeros_like(dispatch),
+        contract=market.by_seller(contract) if rules.contracts or market.hedge else jnp.zeros_like(dispatch),
         injections=injections,
         load_served=load.sum(),
         served=load.sum() - taken.sum(),

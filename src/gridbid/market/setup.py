@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from gridbid.games.game import Spaces
+from gridbid.market import hedge
 from gridbid.market.conditions import Moment, conditions
 from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.model import Market, MarketModel, Quantities, Rules
@@ -41,6 +42,7 @@ def make_game(model: MarketModel, features: tuple[str, ...], solver_size: int = 
         np.zeros(len(market.line_limits)),
     )
     basis = rules.spot.mechanism.cold_start(market.grid, solver_size)
+    market = hedge.prepared(market, rules, moment, basis, model.hides_payoffs)
     game = (MarketGame if market.stores is None else StorageGame)(
         market=market,
         portfolios=make_portfolios(market, rules),

@@ -48,6 +48,7 @@ def describe_market(study: Study, model: MarketModel) -> dict[str, Any]:
         "periods": rules.periods,
         "price_cap": float(market.price_cap),
         "priority_share": float(market.priority_share),
+        "hedge": study.market.hedge,
         "hide_load": rules.hide_load,
         "firms": names.firms[: len(slots.mask)],
         "generators": generators + stores,

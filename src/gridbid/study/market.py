@@ -87,6 +87,8 @@ class Market(Settings):
     """Episodes of a series that training never sees: a share of them, or their dates or months."""
     hide_load: bool = False
     """If true, firms bid before they see the period's load."""
+    hedge: Share | dict[Name, Share] = 0
+    """The share of its competitive output that each strategic firm has sold forward; or by firm, such as `{A: 0.8}`."""
     priority_share: Share = 0
     """The share of each generator's available capacity that runs whatever it bids. This changes the game."""
     tolerance: Positive = 1

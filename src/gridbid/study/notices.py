@@ -30,6 +30,7 @@ def idle_in_market(study: Study) -> Iterator[Idle]:
         yield from _given(bidding, "market.bidding", "steps", f"the form is {bidding.form}, not steps")
     if not bidders:
         yield from _given(bidding, "market.bidding", "range offer_cap", "no generator is strategic")
+        yield from _given(market, "market", "hedge", "no generator is strategic")
     elif all(unit.bid_range for unit in bidders):
         yield from _given(bidding, "market.bidding", "range", "every strategic generator has its own bid_range")
     priced = {fuel.casefold() for fuel in market.fuel_prices}

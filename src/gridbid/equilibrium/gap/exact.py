@@ -24,7 +24,8 @@ def _replies(game: MarketGame, moments: Moment, actions: Array, whole_range: Arr
     market, rules = game.market, game.rules
 
     def one(moment: Moment, actions: Array) -> tuple[Array, Array]:
-        now, present = conditions(market, rules, moment), game.payoffs(game.opening._replace(moment=moment), actions)
+        state = game.opening._replace(moment=moment)
+        now, present = game.conditions(state), game.payoffs(state, actions)
         faced = situation(market, rules, now, Orders.of(market, now, actions).bids, whole_range)
         reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
         bids = reply_bids(market, rules, faced, reply, before, truthful_bids(market, rules, now))[market.slots.block]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gridbid.errors import InputError
+from gridbid.errors import InputError, suggest
 from gridbid.market.build.fleet import (
     firm_names,
     make_blocks,
@@ -19,7 +19,7 @@ from gridbid.market.build.fuels import fuel_terms
 from gridbid.market.build.ranges import price_ranges
 from gridbid.market.build.scenario import EVERYONE, NOBODY, Item, Timeline
 from gridbid.market.build.topology import Topology
-from gridbid.market.model import Buyers, Fleet, Market, MarketModel, Names, Rules, Scenario
+from gridbid.market.model import Buyers, Fleet, Hedge, Market, MarketModel, Names, Rules, Scenario
 from gridbid.market.stage import DcNetwork, OneNode, Stage
 from gridbid.rules.forms import BID_FORMS
 from gridbid.rules.own import OwnRule
@@ -97,6 +97,7 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         pivotal_cap=_optional(given.bidding.pivotal_cap),
         price_level=np.float64(prices.level),
         price_knots=prices.price_knots,
+        hedge=_hedge(given.hedge, fleet, list(firms)[:bidding]),
     )
     curved = scenario.cost_quadratic.most > 0
     mechanism = OneNode() if market.grid is None else DcNetwork()
@@ -130,6 +131,16 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         times=timeline.times,
     )
     return MarketModel(market, rules, names, timeline.is_calmed)
+
+
+def _hedge(given: float | dict[str, float], fleet: Fleet, bidders: list[str]) -> Hedge | None:
+    """A generator whose whole output has a contract has none left to sell forward."""
+    shares = given if isinstance(given, dict) else dict.fromkeys(bidders, given)
+    for name in (name for name in shares if name not in bidders):
+        raise InputError(f"market.hedge names '{name}', which is no strategic firm. {suggest(name, bidders)}")
+    by_firm = np.array([*(shares.get(name, 0.0) for name in bidders), 0.0])
+    share = by_firm[np.minimum(fleet.firm, len(bidders))] * (1 - fleet.contract_share)
+    return Hedge(share) if share.any() else None
 
 
 def _optional(value: float | None) -> np.float64 | None:

@@ -30,7 +30,8 @@ class View(NamedTuple):
     def forecast(self) -> Conditions:
         """The period as all can see it: private draws stand at their middle."""
         chance = jnp.where(self.market.scenario.public, self.moment.chance, 0.5)
-        return conditions(self.market, self.rules, self.moment._replace(chance=chance))
+        seen = conditions(self.market, self.rules, self.moment._replace(chance=chance))
+        return seen._replace(contract_volume=self.now.contract_volume, contract_value=self.now.contract_value)
 
     @property
     def loading(self) -> Float[Array, "line"]:

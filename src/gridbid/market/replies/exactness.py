@@ -26,7 +26,9 @@ def search_is_exact(market: Market, rules: Rules) -> bool:
     one_piece_each = len(market.pieces.generator) == len(market.fleet.bus) or rules.form.flat
     single = market.slots.mask.shape[1] == 1
     flat = rules.spot.mechanism.has_one_price and not rules.sloped_offers and _is_plain(rules)
-    return flat and ((single and one_piece_each) or (rules.form.flat and _is_linear(market)))
+    # Must-run output that is paid by its bid makes the order of a firm's own offers matter.
+    interchangeable = rules.form.flat and _is_linear(market) and (rules.pricing.marginal or not rules.must_run)
+    return flat and ((single and one_piece_each) or interchangeable)
 
 
 def may_miss_a_peak(market: Market, rules: Rules, hides_payoffs: bool) -> bool:
