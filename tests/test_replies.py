@@ -71,7 +71,9 @@ def test_elastic_demand_puts_the_best_price_between_the_offers():
         assert outcome["nash_gap_kind"] == "exact" and best - 0.02 <= found <= best + 3
 
 
-@pytest.mark.parametrize("rules", [{"supported": True}, {"pricing": "pay_as_bid", "must_run": 0}], ids=["supported", "pay_as_bid"])
+@pytest.mark.parametrize(
+    "rules", [{"supported": True}, {"pricing": "pay_as_bid", "must_run": 0}], ids=["supported", "pay_as_bid"]
+)
 def test_where_it_must_search_a_portfolio_misses_nothing(rules):
     for rng in map(np.random.default_rng, range(20)):
         game, outcome, found, best = found_and_best(random_market(rng, **rules), rng)

@@ -31,7 +31,11 @@ class MarketJudge(NamedTuple):
         return self.scorer.names.firms[: len(self.scorer.game.spaces.action_mask)]
 
     def _outcome(self, policy: Policy, most_periods: int, effort: Effort | None) -> Outcome:
-        return self.scorer.score([Strategy(policy)], (self.seed, DURING_TRAINING), effort, most_periods).outcome
+        return (
+            self.scorer._replace(tables=False)
+            .score([Strategy(policy)], (self.seed, DURING_TRAINING), effort, most_periods)
+            .outcome
+        )
 
     def evaluate(self, policy: Policy, with_gap: bool) -> dict[str, float]:
         outcome = self._outcome(policy, CHUNK // 2, CHECK if with_gap else None)
@@ -70,7 +74,11 @@ class MarketJudge(NamedTuple):
             scored, competitive = scorer.score_beside_competition(strategies, stream, FINAL)
         outcome = scored.outcome
         for name, other in ("truthful", strategy._replace(truthful=np.True_)), ("untrained", Strategy(untrained)):
-            beside = scorer.score([other], stream, BESIDE, max(20 * CHUNK, scorer.scenario_length)).outcome
+            beside = (
+                scorer._replace(tables=False)
+                .score([other], stream, BESIDE, max(20 * CHUNK, scorer.scenario_length))
+                .outcome
+            )
             outcome[name] = {key: beside[key] for key in BESIDE_KEYS}
         for name, part in (("trained_on", self.scorer), ("held_out", self.held_out)) if self.held_out else ():
             apart = part.score(strategies, stream, FINAL._replace(thorough=False)).outcome

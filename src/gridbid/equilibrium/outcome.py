@@ -6,33 +6,35 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from gridbid.equilibrium.gap.deviations import deviations
-from gridbid.equilibrium.gap.doubling import describe_doubling
 from gridbid.equilibrium.gap.effort import Effort, sample_periods
-from gridbid.equilibrium.gap.followers import followers_gains
-from gridbid.equilibrium.gap.tolerance import Gains, Tolerance, describe_gap, describe_range, measured
+from gridbid.equilibrium.gap.meter import Meter
+from gridbid.equilibrium.gap.tolerance import Gains, Tolerance, describe_gap, describe_range
 from gridbid.learning.loop import seeded_key
 from gridbid.market.game import MarketGame
 from gridbid.market.model import Names
+from gridbid.scoring.books import Peak, for_table
 from gridbid.scoring.monitor import monitor
 from gridbid.scoring.outcome import Outcome, bidders, by_firm, describe
-from gridbid.scoring.play import Play, Strategy, play, playable, remembers, take
+from gridbid.scoring.play import Play, Strategy, Watcher, play, playable, remembers
 
 FRESH_EPISODES = 1000
 MOST_RANDOM_PERIODS = 500_000
 TABLED_PERIODS = 1200  # of a random study
+NO_ROWS = np.zeros(0, int)
 
 
 class Scored(NamedTuple):
     outcome: Outcome
     played: Play
     gains: np.ndarray  # [kept period, agent]; NaN where the gap was not sampled
+    peak: Peak
 
 
 class Scorer(NamedTuple):
     game: MarketGame
     names: Names
     tolerance: Tolerance
+    tables: bool = True  # whether to keep each period's figures
 
     @property
     def scenario_length(self) -> int:
@@ -79,26 +81,27 @@ class Scorer(NamedTuple):
         periods, agents = playable(self.game, most_periods or self.all_periods), len(self.game.spaces.action_mask)
         periods = min(self.all_periods, periods)
         effort = effort and effort.shared(len(strategies))
-        sample = sample_periods(self.game, periods, effort) if effort else np.zeros(0, int)
-        if keep is None:
+        sample = sample_periods(self.game, periods, effort) if effort else NO_ROWS
+        if not self.tables:
+            keep = NO_ROWS
+        elif keep is None:
             keep = np.union1d(np.arange(min(periods, max(TABLED_PERIODS, self.scenario_length))), sample)
-        rows, rng = np.searchsorted(keep, sample), np.random.default_rng(stream)
-        means, tables, gains = [], [], np.full((len(keep), agents), np.nan)
+        means, meters, rng = [], [], np.random.default_rng(stream)
         for strategy in reversed(strategies):
-            played = play(self.game, strategy, seeded_key(*stream), periods, keep)
-            means.append(played.mean)
+            watchers: list[Watcher] = [(peak := Peak()).see]
             if effort:
-                sampled = played.kept if len(rows) == len(keep) else take(played.kept, rows)
-                found = deviations(self.game, strategy, sampled, effort, rng)
-                tables.append(measured(self.game, self.tolerance, sampled, found))
+                meters.append(Meter(self.game, self.tolerance, strategy, effort, sample, rng))
+                watchers.append(meters[-1].see)
+            played = play(self.game, strategy, seeded_key(*stream), periods, keep, watchers, for_table)
+            means.append(played.mean)
         outcome = describe(self.game, self.names, mean := _averaged(means), periods)
+        gains = np.full((len(keep), agents), np.nan)
         if effort:
-            gains[rows] = (table := _averaged(tables)).money
-            outcome = self.with_gap(outcome, table, sampled.moment.period, effort.thorough)
-        if effort and effort.thorough:
-            outcome |= describe_doubling(self.game, self.names, sampled, found)
-            outcome["gains"] |= followers_gains(self.game, self.names, strategy, sampled, effort, rng)
-        return Scored(outcome, played._replace(mean=mean), gains)
+            table = _averaged([meter.gains for meter in meters])
+            gains[np.isin(keep, sample)] = table.money[np.isin(sample, keep)]
+            outcome = self.with_gap(outcome, table, meters[-1].places, effort.thorough)
+            outcome |= meters[-1].remarks(self.names, outcome["gains"]) if effort.thorough else {}
+        return Scored(outcome, played._replace(mean=mean), gains, peak)
 
     def score_beside_competition(
         self,
@@ -110,9 +113,7 @@ class Scorer(NamedTuple):
         scored = self.score(strategies, stream, effort, most_periods)
         everyone_at_cost = [strategies[0]._replace(competitive=np.True_)]
         competitive = self.score(everyone_at_cost, stream, None, most_periods, scored.played.kept_at)
-        scored.outcome["competitive_price"] = competitive.outcome["price"]
-        scored.outcome["competitive_profits"] = competitive.outcome["profits"]
-        scored.outcome["monitor"] = monitor(scored.played.mean.watch, scored.outcome, competitive.outcome)
+        set_beside(scored, competitive.outcome)
         return scored, competitive
 
     def with_gap(self, outcome: Outcome, gains: Gains, sampled: np.ndarray, thorough: bool) -> Outcome:
@@ -122,6 +123,12 @@ class Scorer(NamedTuple):
 
     def by_firm(self, values: np.ndarray) -> np.ndarray:
         return by_firm(self.game, values)
+
+
+def set_beside(scored: Scored, competitive: Outcome) -> None:
+    scored.outcome["competitive_price"] = competitive["price"]
+    scored.outcome["competitive_profits"] = competitive["profits"]
+    scored.outcome["monitor"] = monitor(scored.played.mean.watch, scored.outcome, competitive)
 
 
 def _averaged(trees: list[Any]) -> Any:

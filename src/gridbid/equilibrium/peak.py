@@ -21,10 +21,7 @@ CURVE_GRID = 161
 def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str, Any]:
     """The offers of the peak period, and each firm's profit against its own bid there."""
     game, names = scorer.game, scorer.names
-    books = scored.played.kept.books
-    # In a shortage no bid matters, so such a period is shown only if there is no other.
-    row = int(np.lexsort((-books.served, books.unserved > 0))[0])
-    peak = take(scored.played.kept, [row])
+    peak = scored.peak.period
     one = take(peak, 0)
     sellers = [names.generators[index] for index in np.asarray(game.market.pieces.generator)]
     offers = one.offers._asdict()
@@ -42,7 +39,7 @@ def peak_picture(scorer: Scorer, strategy: Strategy, scored: Scored) -> dict[str
     agents = np.lexsort((-profits, -setting, others))
     agents = np.sort(agents[np.isin(agents, np.flatnonzero(np.any(game.market.slots.bids, axis=1)))][:MOST_CURVES])
     return {
-        "step": int(scored.played.kept_at[row]),
+        "step": scored.peak.step,
         "period": int(one.moment.period),
         "load": float(one.books.load),
         "served": float(one.books.served),

@@ -32,14 +32,18 @@ def with_forward_sales(market: Market, rules: Rules, moment: Moment, basis: Any,
 
 
 def prepared(market: Market, rules: Rules, first: Moment, basis: Any, hides_payoffs: bool) -> Market:
-    """With the worlds to average over, the stores' competitive schedule, and if it saves work, every period's result."""
+    """With the worlds to average over, the stores' competitive schedule, and if it saves work, all the results."""
     if (hedge := market.hedge) is None:
         return market
     scenario, periods = market.scenario, np.arange(len(market.scenario.hours))
     moments = jax.tree.map(lambda leaf: np.broadcast_to(leaf, (len(periods), *np.shape(leaf))), first)
     moments, by_period_alone = moments._replace(period=periods, load_period=periods), not scenario.public[1:].any()
     if hides_payoffs:
-        affordable = by_period_alone * WORLD_OFFERS // (len(periods) * rules.spot.mechanism.size(market.grid, len(market.offer_bus)))
+        affordable = (
+            by_period_alone
+            * WORLD_OFFERS
+            // (len(periods) * rules.spot.mechanism.size(market.grid, len(market.offer_bus)))
+        )
         count = int(np.clip(affordable, FEWEST_WORLDS, MOST_WORLDS))
         ranks = np.random.default_rng(0).random((count, len(scenario.public))).argsort(axis=0)
         hedge = hedge._replace(worlds=(ranks + 0.5) / count)

@@ -11,6 +11,7 @@ from gridbid.study.study import GameStudy, Study
 
 MOST_BIDDERS = 1_000
 MOST_BYTES = 4e9  # for one seed's networks, batches and replay
+BYTES_A_CELL = 40  # with the competitive outcome's, and the copies made on the way
 
 
 def check_market_trainable(study: Study, model: MarketModel) -> float:
@@ -30,12 +31,13 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
             f"{study.source}: {slots.mask.sum():,} generators are strategic; the limit is {MOST_BIDDERS:,}. "
             "Set `strategic: false` on the small ones."
         )
+    table = check_table_fits(study.source, model)
     if not isinstance(learner, WhatIfSettings | ActorCriticSettings):
         if model.market.stores is not None:
             raise InputError(
                 f"{study.source}: {learner.algorithm} cannot see a store's charge. Use what_if, ddpg or td3."
             )
-        return 1e6
+        return table + 1e6
     check_observation(f"{study.source}: learner.observation", learner.observation or [], model)
     if learner.network == "graph" and not model.names.lines:
         raise InputError(f"{study.source}: learner.network graph needs market.lines. Add them, or use plain.")
@@ -52,7 +54,28 @@ def check_market_trainable(study: Study, model: MarketModel) -> float:
     if model.market.stores is not None and isinstance(learner, WhatIfSettings):
         # An update plays whole episodes, and each trial holds an offer for every piece.
         needed += 8 * 4 * model.rules.periods * agents * (20 * len(model.market.pieces.block) + 1000)
-    return within_memory(study.source, needed)
+    return max(within_memory(study.source, needed), table)
+
+
+def table_cells(model: MarketModel) -> int:
+    """Of the table with a row for each period."""
+    market, rules = model.market, model.rules
+    bidders = int((market.fleet.strategic | market.fleet.follows).sum())
+    columns = (
+        bidders * (3 + rules.steps) + len(market.sellers.bus) + 2 * rules.firms + rules.buses + len(market.line_limits)
+    )
+    return len(market.scenario.hours) * columns
+
+
+def check_table_fits(source: str, model: MarketModel) -> float:
+    """Returns the bytes that making it takes."""
+    if (needed := BYTES_A_CELL * table_cells(model)) > MOST_BYTES:
+        raise InputError(
+            f"{source}: the table of {len(model.market.scenario.hours):,} periods would need about "
+            f"{needed / 1e9:,.1f} GB; the limit is {MOST_BYTES / 1e9:.0f}. "
+            "Shorten the series with `start` and `end`, or coarsen it with `resample`."
+        )
+    return needed
 
 
 def check_observation(place: str, features: Sequence[str], model: MarketModel) -> None:

@@ -12,10 +12,10 @@ from gridbid.equilibrium.seeds.summary import summarise
 from gridbid.errors import InputError
 from gridbid.market.build.given_bids import placed_bids
 from gridbid.market.build.hold_out import held_out_periods
-from gridbid.market.build.market import build_market
+from gridbid.market.build.market import build_market, hedged_shares
 from gridbid.market.build.sampling import as_sample
 from gridbid.market.clearing.grid import solver_sizes
-from gridbid.market.model import MarketModel
+from gridbid.market.model import Hedge, MarketModel
 from gridbid.problems import limits
 from gridbid.problems.market_description import describe_market
 from gridbid.problems.problem import Features, Problem, Rivals, T
@@ -106,6 +106,12 @@ class MarketProblem(Problem[Study]):
                 f"`solve` needs every firm to know the period's costs and load, but {hidden}. Use `gridbid train`."
             )
         return MarketProblem(as_sample(model) if model.has_draws else model, self.tolerance, is_sample=model.has_draws)
+
+    @property
+    def fully_hedged(self) -> MarketProblem:
+        market = self.model.market
+        hedge = Hedge(hedged_shares(market.fleet, [1.0] * len((market.all_slots or market.slots).mask)))
+        return replace(self, model=self.model._replace(market=market._replace(hedge=hedge)))
 
     def summarise(self, outcomes: Sequence[dict[str, Any]]) -> dict[str, Any]:
         return summarise(outcomes)

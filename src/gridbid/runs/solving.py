@@ -26,7 +26,7 @@ class Benchmarks:
         self.solving: Future | None = None
         try:
             if solvable := problem.solvable():
-                self.solving, self.sampled = executor.submit(tasks.solve, solvable, offers), solvable.is_sample
+                self.solving, self.sampled = executor.submit(tasks.benchmarks, solvable, offers), solvable.is_sample
         except InputError as error:
             self.solving = Future()
             self.solving.set_exception(error)
@@ -36,7 +36,7 @@ class Benchmarks:
         if self.solving is None:
             return {}
         try:
-            solution = self.executor.result(self.solving).outcome
+            solution = self.executor.result(self.solving)
         except GridbidError as error:
             return {"refused": str(error).partition(". Use ")[0] + ".", **price_range({})}
 
@@ -50,4 +50,5 @@ class Benchmarks:
             "equilibria": equilibria,
             "competitive": brief(solution["competitive"]),
             "cartel": brief(solution["cartel"]),
+            "by_hedge": solution.get("by_hedge", []),
         }

@@ -1,8 +1,11 @@
 """What is written down of one period of play."""
 
-from typing import NamedTuple
+import operator
+from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from gridbid.market.conditions import Moment, pick
@@ -97,3 +100,30 @@ def record(game: MarketGame, state: MarketState, actions: Array, played: Round) 
         books,
         cleared.ok,
     )
+
+
+def for_table(periods: Period) -> Period:
+    """Without what is large and is in no table."""
+    absent: Any = None
+    books = periods.books._replace(won=absent, sets_price=absent, watch=absent)
+    return Period(
+        periods.moment, absent, absent, absent, absent, periods.marginal_cost[:, :1].copy(), books, periods.ok
+    )
+
+
+class Peak:
+    """Watches for the period in which most is served. In a shortage no bid matters, so such a period comes last."""
+
+    def __init__(self) -> None:
+        self.rank, self.step = (False, -np.inf), 0
+        self.period: Any = None
+
+    def see(self, chunk: Period, first: int) -> None:
+        books = chunk.books
+        for row in np.lexsort((-books.served, books.unserved > 0))[:1]:
+            if (rank := (not books.unserved[row] > 0, books.served[row])) > self.rank or self.period is None:
+                self.rank, self.step, self.period = (
+                    rank,
+                    first + int(row),
+                    jax.tree.map(operator.itemgetter([row]), chunk),
+                )

@@ -3,7 +3,7 @@
 import abc
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -13,6 +13,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
+from gridbid import work
 from gridbid.errors import ClearingError
 from gridbid.learning.loop import key_at
 from gridbid.learning.policies.policy import Policy
@@ -23,7 +24,9 @@ from gridbid.market.storage.price_takers import Plan, plan_stores
 from gridbid.market.storage.response import Auctions
 from gridbid.scoring.books import Books, Period, record
 
-CHUNK = 240  # periods in one compiled call
+CHUNK = 240  # periods in one compiled call, if their books are not too large
+VALUES_IN_A_CHUNK = 2_000_000
+OFFERS_A_PLAY = 3  # for each offer: the work of keeping the books, counted as clearing
 SETTLING_PERIODS = 96  # played unscored first, if the firms remember the period before
 
 
@@ -69,18 +72,40 @@ class Play(NamedTuple):
     kept_at: np.ndarray  # their places among the periods
 
 
-def play(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int, keep: np.ndarray) -> Play:
+Watcher = Callable[[Period, int], None]  # of each run of periods, with the place of its first
+
+
+def play(
+    game: MarketGame,
+    strategy: Strategy,
+    key_data: np.ndarray,
+    periods: int,
+    keep: np.ndarray,
+    watchers: Sequence[Watcher] = (),
+    trimmed: Callable[[Period], Period] = lambda chunk: chunk,
+) -> Play:
     """Play the scenario from its start, over and over. Too few periods for that are spread over all of it."""
     sums, kept, done = [], [], 0
     for chunk in _chunks(game, strategy, key_data, periods, _plan(game, strategy, key_data, periods)):
-        if not chunk.ok[np.isfinite(chunk.actions).all(axis=(1, 2))].all():
+        if np.isfinite(chunk.actions[~chunk.ok]).all(axis=(1, 2)).any():
             raise ClearingError("The network did not clear.")
         sums.append(jax.tree.map(lambda entry: entry.sum(axis=0), chunk.books))
-        rows = keep[(keep >= done) & (keep < done + len(chunk.ok))] - done
-        kept.append(take(chunk, rows))
+        kept.append(rows_among(trimmed(chunk), done, keep))
+        for watcher in watchers:
+            watcher(chunk, done)
         done += len(chunk.ok)
+        work.count(len(chunk.ok) * game.size * OFFERS_A_PLAY)
     mean = jax.tree.map(lambda *entries: np.sum(entries, axis=0) / periods, *sums)
-    return Play(mean, periods, jax.tree.map(lambda *parts: np.concatenate(parts), *kept), keep)
+    return Play(mean, periods, joined(kept), keep)
+
+
+def rows_among(chunk: Period, first: int, places: np.ndarray) -> Period:
+    rows = places[slice(*np.searchsorted(places, [first, first + len(chunk.ok)]))] - first
+    return chunk if len(rows) == len(chunk.ok) else take(chunk, rows)
+
+
+def joined(parts: list[Any]) -> Any:
+    return parts[0] if len(parts) == 1 else jax.tree.map(lambda *leaves: np.concatenate(leaves), *parts)
 
 
 def take(stacked: Any, rows: Any) -> Any:
@@ -111,7 +136,7 @@ def _plan(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: i
     rehearsal = [
         (chunk.moment._replace(charge=None), chunk.actions) for chunk in _chunks(game, strategy, key_data, periods)
     ]
-    moments, actions = jax.tree.map(lambda *parts: np.concatenate(parts), *rehearsal)
+    moments, actions = joined(rehearsal)
     actions[:, stores.firm, stores.slot], market = 0, game.market._replace(forecast=None, neighbourhoods=None)
     return plan_stores(
         Auctions(market, game.rules, game.opening.basis, moments, actions, np.bool_(strategy.competitive))
@@ -122,20 +147,25 @@ def _chunks(
     game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: int, plan: Plan | None = None
 ) -> Iterator[Period]:
     # One period more, whose only use is to draw the chance of the next.
-    lead = 1 + SETTLING_PERIODS * remembers(game)
-    order = _order(game, np.arange(-lead, periods + CHUNK), periods)
+    lead, length = 1 + SETTLING_PERIODS * remembers(game), _chunk_length(game)
+    order = _order(game, np.arange(-lead, periods + length), periods)
     state = game.opening._replace(moment=game.opening.moment._replace(period=order[0]))
-    for first in range(0, lead + periods, CHUNK):
-        steps, count = np.arange(first, first + CHUNK) - lead, min(CHUNK, lead + periods - first)
+    for first in range(0, lead + periods, length):
+        steps, count = np.arange(first, first + length) - lead, min(length, lead + periods - first)
         if plan is not None:
             part = take(plan, np.clip(steps, 0, periods - 1))
         elif (stores := game.market.stores) is not None:
-            part = Plan(np.full((CHUNK, len(stores.power)), np.nan), np.full((CHUNK, game.rules.buses), np.nan))
+            part = Plan(np.full((length, len(stores.power)), np.nan), np.full((length, game.rules.buses), np.nan))
         else:
             part = None
-        following = order[first + 1 : first + 1 + CHUNK]
+        following = order[first + 1 : first + 1 + length]
         state, chunk = _play_chunk(game, strategy, state, key_data, first, count, (following, part))
         yield take(jax.tree.map(np.asarray, chunk), slice(max(lead - first, 0), count))
+
+
+def _chunk_length(game: MarketGame) -> int:
+    values = 2 * game.market.slots.mask.size + 16 * len(game.market.offer_bus)
+    return int(np.clip(VALUES_IN_A_CHUNK // values, 4, CHUNK))
 
 
 def _order(game: MarketGame, steps: np.ndarray, periods: int) -> np.ndarray:
@@ -176,5 +206,5 @@ def _play_chunk(
 
     one_period = jax.jit(one_period)  # traced once, though used twice
     shapes = jax.eval_shape(one_period, state, count)[1]
-    blank = jax.tree.map(lambda leaf: jnp.zeros((CHUNK, *leaf.shape), leaf.dtype), shapes)
+    blank = jax.tree.map(lambda leaf: jnp.zeros((len(given[0]), *leaf.shape), leaf.dtype), shapes)
     return lax.fori_loop(0, count, write, (state, blank))

@@ -11,7 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from typing import Any, TypeVar
 
 import loky
@@ -132,10 +132,15 @@ def stop_workers() -> None:
     _progress_queue.cache_clear()  # a killed worker may have held its lock
 
 
-def run_once(task: Callable[..., T], *arguments: Any) -> T:
-    workers = Workers(1)
+def run_once(task: Callable[..., T], *arguments: Any, show: Callable[[float], None] = lambda _: None) -> T:
+    """On all the cores. `show` is told the share that is done, a few times a second."""
+    workers, share = Workers(1), 0.0
     with workers.stopping_on_error():
-        return workers.run(task, *arguments)
+        list(workers.progress())  # what an earlier task left
+        running = workers.submit(tasks.watched, task, loky.cpu_count(), *arguments)
+        while not wait([running], timeout=0.2).done:
+            show(share := dict(workers.progress()).get(task.__name__, share))
+        return workers.result(running)
 
 
 _size = 0

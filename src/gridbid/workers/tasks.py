@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gridbid import work
 from gridbid.problems.market import MarketProblem
-from gridbid.problems.problem import Problem
+from gridbid.problems.problem import Problem, T
 from gridbid.workers.jobs import Device, ExportSample, Result, SeedJob
+from gridbid.workers.progress import report_progress
 
 if TYPE_CHECKING:
-    from gridbid.equilibrium.outcome import Scorer
+    from gridbid.equilibrium.outcome import Scored, Scorer
 
 
 def device() -> Device:
@@ -27,33 +31,61 @@ def device() -> Device:
     )
 
 
-def clear(problem: MarketProblem, bids: np.ndarray | None, with_gap: bool) -> Result:
+def clear(problem: MarketProblem, bids: np.ndarray | None, with_gap: bool, tables: bool) -> Result:
     """`bids` is [agent, slot]; None is true cost."""
-    from gridbid.equilibrium.gap.effort import FINAL
-    from gridbid.equilibrium.tables import period_table
-    from gridbid.scoring.play import Schedule, Strategy
+    from gridbid.equilibrium.gap import effort
+    from gridbid.scoring.play import OFFERS_A_PLAY, Schedule, Strategy
 
-    def task(scorer: Scorer) -> Result:
-        given = problem.model.market.slots.low if bids is None else bids
-        strategy = Strategy(Schedule(given[None]), truthful=np.bool_(bids is None))
-        periods = len(problem.model.market.scenario.hours)
-        scored, competitive = scorer.score_beside_competition([strategy], (0,), FINAL if with_gap else None, periods)
-        return Result(scored.outcome, period_table(scorer, scored, competitive))
+    def task(scorer: Scorer) -> tuple[Scored, Scored]:
+        given, game = problem.model.market.slots.low if bids is None else bids, scorer.game
+        strategy, periods = Strategy(Schedule(given[None]), truthful=np.bool_(bids is None)), scorer.scenario_length
+        searched = (
+            len(effort.sample_periods(game, periods, effort.FINAL)) * effort.offers_per_period(game) if with_gap else 0
+        )
+        work.expect(2 * periods * game.size * OFFERS_A_PLAY + searched)
+        return scorer.score_beside_competition([strategy], (0,), effort.FINAL if with_gap else None, periods)
 
-    return problem.with_scorer((), task)
+    return _scored(problem, task, tables)
 
 
-def solve(problem: MarketProblem, most_offers: int) -> Result:
+def solve(problem: MarketProblem, most_offers: int, tables: bool = False) -> Result:
     from gridbid.equilibrium.gap.budget import limited_to
     from gridbid.equilibrium.solve import solution as solver
+
+    def task(scorer: Scorer) -> tuple[Scored, Scored]:
+        with limited_to(most_offers):
+            return solver.solve(scorer, most_offers)
+
+    return _scored(problem, task, tables)
+
+
+def _scored(problem: MarketProblem, task: Callable[[Scorer], tuple[Scored, Scored]], tables: bool) -> Result:
     from gridbid.equilibrium.tables import period_table
 
-    def task(scorer: Scorer) -> Result:
-        with limited_to(most_offers):
-            scored, competitive = solver.solve(scorer, most_offers)
-        return Result(scored.outcome, period_table(scorer, scored, competitive))
+    def result(scorer: Scorer) -> Result:
+        scored, competitive = task(scorer._replace(tables=tables))
+        return Result(scored.outcome, period_table(scorer, scored, competitive) if tables else None)
 
-    return problem.with_scorer((), task)
+    return problem.with_scorer((), result)
+
+
+def benchmarks(problem: MarketProblem, most_offers: int) -> dict[str, Any]:
+    """The solution, and where a firm is pivotal, the price at other hedges."""
+    from gridbid.equilibrium.solve.hedging import price_by_hedge
+
+    solution = solve(problem, most_offers).outcome
+    # A search is repeated for each hedge only if the study has one.
+    if not solution["monitor"]["pivotal_share"] or (solution["starts"] and problem.model.market.hedge is None):
+        return solution
+    return solution | {
+        "by_hedge": problem.fully_hedged.with_scorer((), lambda scorer: price_by_hedge(scorer, most_offers))
+    }
+
+
+def watched(task: Callable[..., T], cores: int, *arguments: Any) -> T:
+    """A task that has the machine to itself, and tells how far it has come."""
+    with work.watched(functools.partial(report_progress, task.__name__), cores):
+        return task(*arguments)
 
 
 def train(jobs: list[SeedJob]) -> list[Result | bytes]:

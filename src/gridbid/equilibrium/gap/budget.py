@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 
+from gridbid import work
 from gridbid.errors import InputError
 
 TOO_MUCH = "Use fewer periods or strategic generators, or `gridbid train`."
@@ -20,6 +21,7 @@ def limited_to(offers: float) -> Iterator[None]:
 
 
 def spend(offers: int) -> None:
+    work.count(offers)
     if (budget := _budget.get()) is not None:
         allowed, spent = budget
         if spent > allowed:

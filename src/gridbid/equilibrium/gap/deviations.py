@@ -21,6 +21,8 @@ def deviations(
     """Under hidden information each deviation is chosen on one sample of worlds and scored on another."""
     if not periods.actions.size:
         return Deviations(np.zeros(periods.actions.shape[:2]), periods.actions)
+    if needs_no_search(game):
+        return exact_deviations(game, periods.moment, periods.actions, effort.thorough and bool(reaches_beyond(game)))
     periods = periods if game.rules.spot.horizon == "period" else as_flowed(game, periods)
     if hides_something(game):
         choosing, scoring = (Worlds.imagined(game, strategy, periods, world_count(game, effort), rng) for _ in range(2))
@@ -63,7 +65,7 @@ def _fingerprints(game: MarketGame, periods: Period) -> np.ndarray:
 def best_deviations(game: MarketGame, periods: Period, worlds: Worlds, reach: Reach = "range") -> Deviations:
     """The best reply of every agent in every period."""
     if needs_no_search(game) and worlds.actions.shape[1] == 1:
-        return exact_deviations(game, periods.moment, periods.actions, reach != "range")
+        return exact_deviations(game, periods.moment, periods.actions)
     *shape, slots = periods.actions.shape
     all_periods, all_agents = np.indices(shape).reshape(2, -1)
     gains, bids = np.zeros(len(all_periods)), np.zeros((len(all_periods), slots))

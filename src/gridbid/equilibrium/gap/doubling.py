@@ -1,6 +1,6 @@
 """The periods in which one firm's best reply would double the price, however small its gain on average."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -20,7 +20,16 @@ MOST_NAMED = 10
 MOST_TRIED = 3  # firms in a period: those that gain most
 
 
-def describe_doubling(game: MarketGame, names: Names, periods: Period, found: Deviations) -> dict[str, Any]:
+class Doubling(NamedTuple):
+    gain: float
+    period: int
+    agent: int
+    price: float
+    price_after: float
+
+
+def doublings(game: MarketGame, periods: Period, found: Deviations) -> list[Doubling]:
+    """At most one in a period."""
     block, mask = np.asarray(game.market.slots.block), np.asarray(game.market.slots.bids)
     price, offers = prices_paid(periods.books), periods.offers
     double = 2 * np.maximum(price, LEAST_PRICE * float(game.market.price_level))
@@ -39,20 +48,25 @@ def describe_doubling(game: MarketGame, names: Names, periods: Period, found: De
         actions[np.arange(len(period)), agent] = bids[could]
         after = in_batches(game, lambda *given: _prices(game, *given), take(periods.moment, period), actions)
         for row in np.flatnonzero(after >= double[period])[::-1]:
-            doubled[period[row]] = row
-    largest = sorted(doubled.values(), key=lambda row: -found.gains[period[row], agent[row]])[:MOST_NAMED]
-    places = periods.moment.period[period]
+            at, by = period[row], agent[row]
+            doubled[at] = Doubling(
+                found.gains[at, by], int(periods.moment.period[at]), by, float(price[at]), float(after[row])
+            )
+    return list(doubled.values())
+
+
+def describe_doubling(names: Names, found: list[Doubling]) -> dict[str, Any]:
     return {
-        "doubling_periods": len(doubled),
+        "doubling_periods": len(found),
         "doublings": [
             {
-                "period": int(places[row]),
-                "time": names.times[places[row]] if names.times else None,
-                "firm": names.firms[agent[row]],
-                "price": float(price[period[row]]),
-                "price_after": float(after[row]),
+                "period": one.period,
+                "time": names.times[one.period] if names.times else None,
+                "firm": names.firms[one.agent],
+                "price": one.price,
+                "price_after": one.price_after,
             }
-            for row in largest
+            for one in sorted(found, key=lambda one: -one.gain)[:MOST_NAMED]
         ],
     }
 

@@ -11,6 +11,7 @@ from gridbid.market.game import MarketGame
 from gridbid.market.portfolios import SORT_SIZE
 from gridbid.market.replies.exactness import replies_are_exact, search_is_exact
 
+OFFERS_A_REPLY = 8  # for each offer: the work of all the firms' exact replies, counted as clearing
 ZOOMS = 5  # from a grid step down to under a millionth of the range
 NOISY_ZOOMS = 1  # on an average over worlds, finer steps only fit the sample
 
@@ -54,7 +55,7 @@ def zooms(game: MarketGame) -> int:
 
 
 def offers_per_period(game: MarketGame) -> int:
-    return 8 * game.size if needs_no_search(game) else offers_per_search(game)
+    return OFFERS_A_REPLY * game.size if needs_no_search(game) else offers_per_search(game)
 
 
 def offers_per_search(game: MarketGame) -> int:
@@ -79,7 +80,7 @@ def sample_periods(game: MarketGame, periods: int, effort: Effort) -> np.ndarray
     """All periods if the effort allows, or else a spread of them that favours no hour."""
     fewest = effort.fewest_periods * (effort.by_kinks if follows_kinks(game) else 1)
     count = max(effort.offers // (offers_per_period(game) * world_count(game, effort)), fewest)
-    if count >= periods:
+    if count >= periods or (effort.thorough and needs_no_search(game) and periods == len(game.market.scenario.hours)):
         return np.arange(periods)
     return (
         spread_over(periods, count) if game.rules.spot.horizon == "period" else sample_for_stores(game, periods, count)

@@ -1,35 +1,56 @@
 """Best replies that are worked out, with no search."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array
 
+from gridbid import work
+from gridbid.equilibrium.gap.effort import OFFERS_A_REPLY
 from gridbid.equilibrium.gap.payoffs import Deviations, in_batches
-from gridbid.market.conditions import Moment, conditions
+from gridbid.market.clearing.one_node import ROUNDING
+from gridbid.market.conditions import Moment
 from gridbid.market.game import MarketGame
 from gridbid.market.offers.bidding import truthful_bids
 from gridbid.market.replies.reply_bids import reply_bids, situation
 from gridbid.market.replies.residual_demand import best_replies
 from gridbid.market.round import Orders
+from gridbid.scoring.play import take
 
 
-def exact_deviations(game: MarketGame, moments: Moment, actions: np.ndarray, whole_range: bool = False) -> Deviations:
-    """With `whole_range`, a firm may offer any price from floor to cap, and only the gains mean anything."""
-    return Deviations(*in_batches(game, lambda *given: _replies(game, *given, whole_range), moments, actions))
+def exact_deviations(game: MarketGame, moments: Moment, actions: np.ndarray, outside: bool = False) -> Deviations:
+    """With `outside`, also what offers at any price from floor to cap would gain beyond that."""
+
+    def replies(rows: Any, whole_range: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        work.count(len(actions[rows]) * game.size * OFFERS_A_REPLY)
+        return in_batches(game, lambda *given: _replies(game, *given, whole_range), *take((moments, actions), rows))
+
+    widest, bids, fits = replies(slice(None), outside)
+    gains = widest.copy()
+    if outside and not fits.all():
+        gains[~fits], bids[~fits], _ = replies(~fits, False)
+    return Deviations(gains, bids, beyond=widest - gains)
 
 
 @jax.jit
-def _replies(game: MarketGame, moments: Moment, actions: Array, whole_range: Array) -> tuple[Array, Array]:
+def _replies(game: MarketGame, moments: Moment, actions: Array, whole_range: Array) -> tuple[Array, Array, Array]:
+    """Each firm's gain and bids, and whether all those replies lie within the ranges."""
     market, rules = game.market, game.rules
 
-    def one(moment: Moment, actions: Array) -> tuple[Array, Array]:
-        state = game.opening._replace(moment=moment)
+    def one(given: tuple[Moment, Array]) -> tuple[Array, Array, Array]:
+        state, actions = game.opening._replace(moment=given[0]), given[1]
         now, present = game.conditions(state), game.payoffs(state, actions)
-        faced = situation(market, rules, now, Orders.of(market, now, actions).bids, whole_range)
+        ranged, faced = (
+            situation(market, rules, now, Orders.of(market, now, actions).bids, wide) for wide in (False, whole_range)
+        )
         reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
         bids = reply_bids(market, rules, faced, reply, before, truthful_bids(market, rules, now))[market.slots.block]
-        gains = jnp.maximum(reply.profit - present, 0)
-        return gains, jnp.where((gains > 0)[:, None] & market.slots.mask, bids, actions)
+        gains, owners = jnp.maximum(reply.profit - present, 0), ranged.owners
+        price, matters = reply.price[owners.firm], owners.moves & (gains > ROUNDING * jnp.abs(present))[owners.firm]
+        fits = (price > owners.lowest) & ((price < owners.highest) | (owners.highest >= market.price_cap))
+        return gains, jnp.where((gains > 0)[:, None] & market.slots.mask, bids, actions), (fits | ~matters).all()
 
-    return jax.vmap(one)(moments, actions)
+    return lax.map(one, (moments, actions))

@@ -4,14 +4,12 @@ import dataclasses
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array
+from jaxtyping import Array, Float
 
 from gridbid.equilibrium.gap.deviations import deviations
 from gridbid.equilibrium.gap.effort import Effort
 from gridbid.market.game import MarketGame, MarketState
-from gridbid.market.model import Names
 from gridbid.scoring.books import Period
-from gridbid.scoring.outcome import named
 from gridbid.scoring.play import Conduct, Strategy
 
 
@@ -29,15 +27,14 @@ class WithFollowers(Conduct):
 
 
 def followers_gains(
-    game: MarketGame, names: Names, strategy: Strategy, periods: Period, effort: Effort, rng: np.random.Generator
-) -> dict[str, float]:
+    game: MarketGame, strategy: Strategy, periods: Period, effort: Effort, rng: np.random.Generator
+) -> Float[np.ndarray, "period follower"]:
     if (slots := game.market.all_slots) is None:
-        return {}
+        return np.zeros((len(periods.ok), 0))
     spaces = game.spaces._replace(action_low=slots.low, action_high=slots.high, action_mask=slots.mask)
     wider = dataclasses.replace(game, market=game.market._replace(slots=slots), spaces=spaces)
     (_, agents, width), unit = periods.actions.shape, np.asarray(game.market.blocks.generator)[slots.block]
     actions = periods.books.bids[:, unit]
     actions[:, :agents, :width] = periods.actions
     playing, effort = Strategy(WithFollowers(game, strategy)), effort._replace(thorough=False)
-    gains = deviations(wider, playing, periods._replace(actions=actions), effort, rng).gains
-    return named(names.firms[agents : len(slots.mask)], np.maximum(gains.mean(axis=0)[agents:], 0))
+    return deviations(wider, playing, periods._replace(actions=actions), effort, rng).gains[:, agents:]

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from gridbid import work
 from gridbid.equilibrium.gap.budget import spend
 from gridbid.errors import ClearingError
 from gridbid.market.conditions import Moment
@@ -149,7 +150,12 @@ def _rows_at_once(game: MarketGame) -> int:
 def in_batches(game: MarketGame, compiled: Callable[..., Any], *by_period: Any) -> Any:
     """Apply a compiled function to the periods, a batch of one size at a time."""
     count, size = len(jax.tree.leaves(by_period)[0]), _power_of_two(OFFERS_AT_ONCE / (16 * game.size), 256)
-    parts = [jax.tree.map(np.asarray, compiled(*take(by_period, part))) for part, _ in _padded(count, size)]
+
+    def applied(part: np.ndarray) -> Any:
+        return jax.tree.map(np.asarray, compiled(*take(by_period, part)))
+
+    first, *rest = (part for part, _ in _padded(count, size))
+    parts = [applied(first), *work.side_by_side(applied, rest)]  # the first compiles it
     return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 
 

@@ -61,11 +61,11 @@ def describe_gap(
 ) -> dict[str, Any]:
     """`sampled` has the place in the scenario of each row of `gains`."""
     count, agents = gains.money.shape
-    firms, mean = names.firms[:agents], Gains(*(np.maximum(table.mean(axis=0), 0) for table in gains))
+    firms, mean = names.firms[:agents], Gains(*(np.maximum(table.mean(axis=0, dtype=float), 0) for table in gains))
     total, rounding = float(mean.money.sum()), 1e-9 * abs(outcome["buyers_bill"])
     unsampled = 1.0 if is_random or game.hides_payoffs else 1 - count / outcome["periods"]
     independent = count if game.rules.spot.horizon == "period" else count / window_length(game, count)
-    spread = gains.money.sum(axis=1).std(ddof=1) if unsampled and independent > 1 else None
+    spread = gains.money.sum(axis=1, dtype=float).std(ddof=1) if unsampled and independent > 1 else None
     inexact = may_miss_a_peak(game.market, game.rules, game.hides_payoffs)
     worst = int(mean.used.argmax()) if total > 0 else None
     period = None if worst is None else int(sampled[gains.used[:, worst].argmax()])
@@ -88,7 +88,10 @@ def describe_gap(
 
 def describe_range(game: MarketGame, names: Names, gains: Gains) -> dict[str, Any]:
     """A range binds a firm that it keeps within tolerance, or that it costs a further tolerance."""
-    slots, mean = jax.tree.map(np.asarray, game.market.slots), Gains(*(table.mean(axis=0) for table in gains))
+    slots, mean = (
+        jax.tree.map(np.asarray, game.market.slots),
+        Gains(*(table.mean(axis=0, dtype=float) for table in gains)),
+    )
     firms = np.array(names.firms[: len(slots.mask)], str)
     bound = (mean.used_beyond > 1) | ((mean.used <= 1) & (mean.used + mean.used_beyond > 1))
     fleet, unit = jax.tree.map(np.asarray, (game.market.fleet, game.market.blocks.generator))

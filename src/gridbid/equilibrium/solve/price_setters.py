@@ -5,53 +5,36 @@ equilibrium if every firm that wants a higher one earns at least as much by taki
 highest wanted price. Crawford, Crespo and Tauchen (2007) study equilibria of this form.
 """
 
-from typing import NamedTuple
-
-import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array
+from jaxtyping import Array, Float
 
-from gridbid.equilibrium.gap.payoffs import in_batches
-from gridbid.equilibrium.solve.periods import Bids, PeriodGames
-from gridbid.market.conditions import Moment, conditions
-from gridbid.market.game import MarketGame
-from gridbid.market.replies.reply_bids import Wishes, reply_bids, wishes
-from gridbid.market.replies.residual_demand import best_replies, price_takers_profit
-
-
-class PriceSetters(NamedTuple):
-    lowest: Bids
-    highest: Bids
-    cartel: Bids  # the best reply of all the firms as one
+from gridbid.market.game import MarketGame, MarketState
+from gridbid.market.offers.bidding import in_slots
+from gridbid.market.replies.reply_bids import Wishes, wishes
+from gridbid.market.replies.residual_demand import price_takers_profit
+from gridbid.scoring.play import Conduct, Strategy
 
 
-def price_setters(games: PeriodGames) -> PriceSetters:
-    return PriceSetters(*in_batches(games.game, lambda batch: _in_periods(games.game, batch), games.periods.moment))
+class PriceSetter(Conduct):
+    highest: np.bool_  # whether the highest price that holds is set, or the lowest
+    merged: np.bool_  # whether all the firms act as one
 
-
-@jax.jit
-def _in_periods(game: MarketGame, moments: Moment) -> list[Array]:
-    market, rules = game.market, game.rules
-
-    def one(moment: Moment) -> list[Array]:
-        wished = wishes(market, rules, conditions(market, rules, moment))
+    def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
+        wished = wishes(game.market, game.rules, game.conditions(state), self.merged)
         # Where several firms want the same price, the two ends have different ones set it.
         rising = jnp.argsort(wished.price)
-        ends = (
-            jnp.where(market.blocks.firm == setter, wished.replying, wished.resting)
-            for setter in (rising[_first_content(wished, wished.price[rising])], rising[-1])
-        )
-        merged = (owners := wished.situation.owners)._replace(
-            firm=1 * (owners.firm == len(rising)),
-            position=owners.position.sum()[None],
-            fixed_profit=owners.fixed_profit.sum()[None],
-        )
-        reply, before = best_replies(wished.situation.auction, merged, sloped=rules.sloped_offers)
-        cartel = reply_bids(market, rules, wished.situation._replace(owners=merged), reply, before, wished.resting)
-        return [bids[market.slots.block] * market.slots.mask for bids in (*ends, cartel)]
+        setter = rising[
+            lax.cond(self.highest, lambda: len(rising) - 1, lambda: _first_content(wished, wished.price[rising]))
+        ]
+        moves = (game.market.blocks.firm == setter) | self.merged
+        return in_slots(game.market, jnp.where(moves, wished.replying, wished.resting))
 
-    return jax.vmap(one)(moments)
+
+LOWEST = Strategy(PriceSetter(np.False_, np.False_))
+HIGHEST = Strategy(PriceSetter(np.True_, np.False_))
+CARTEL = Strategy(PriceSetter(np.True_, np.True_))
 
 
 def _first_content(wished: Wishes, prices: Array) -> Array:

@@ -1,26 +1,29 @@
 """Equilibria without neural networks, period by period, beside the competitive and cartel outcomes."""
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
+from gridbid import work
 from gridbid.equilibrium.gap.budget import TOO_MUCH
 from gridbid.equilibrium.gap.deviations import deviations
-from gridbid.equilibrium.gap.effort import FINAL, needs_no_search, offers_per_search
-from gridbid.equilibrium.gap.payoffs import Deviations
+from gridbid.equilibrium.gap.effort import FINAL, OFFERS_A_REPLY, needs_no_search, offers_per_search
+from gridbid.equilibrium.gap.payoffs import Deviations, acted
 from gridbid.equilibrium.gap.tolerance import Gains, measured
-from gridbid.equilibrium.outcome import Scored, Scorer
+from gridbid.equilibrium.outcome import Scored, Scorer, set_beside
 from gridbid.equilibrium.seeds.summary import distinct
 from gridbid.equilibrium.solve import no_regret
 from gridbid.equilibrium.solve.best_replies import take_turns
 from gridbid.equilibrium.solve.cartel import cartel_bids
 from gridbid.equilibrium.solve.periods import Bids, PeriodGames
-from gridbid.equilibrium.solve.price_setters import price_setters
+from gridbid.equilibrium.solve.price_setters import CARTEL, HIGHEST, LOWEST
 from gridbid.errors import InputError
 from gridbid.learning.loop import seeded_key
-from gridbid.market.replies.exactness import suggestions_suffice
+from gridbid.market.game import MarketState
+from gridbid.market.replies.exactness import replies_are_exact, suggestions_suffice
 from gridbid.scoring.outcome import prices_paid
-from gridbid.scoring.play import Schedule, Strategy, play, take
+from gridbid.scoring.play import OFFERS_A_PLAY, Schedule, Strategy, play, take
 
 MOST_STARTS = 6
 USUAL_SWEEPS = 25  # at the cost of a full search, for the estimate of work
@@ -29,38 +32,66 @@ MIXED_DRAWS = 256
 STREAM = (0,)
 
 
+class Found(NamedTuple):
+    equilibria: list[Scored]  # the lowest, the highest, and any others
+    competitive: Scored
+    cartel: Scored
+    starts: int  # of iterated replies
+
+
 def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
     """The lowest equilibrium with the others listed in it, and the competitive outcome.
 
     A market whose search would clear over `most_offers` trial offers is refused.
     """
-    (games, copy), rng = _distinct_periods(scorer), np.random.default_rng(0)
-    market, rules, length = games.game.market, games.game.rules, len(copy)
-    setters = price_setters(games) if rules.spot.mechanism.has_one_price and rules.form.flat else None
-    if setters and suggestions_suffice(market, rules):
-        starts, found = 0, [_score(scorer, bids[None, copy]) for bids in setters[:2]]
+    found, competitive, cartel, starts = _worked_out(scorer) or _searched(scorer._replace(tables=True), most_offers)
+    outcomes = [scored.outcome for scored in found]
+    summary = {
+        "price_low": outcomes[0]["price"],
+        "price_high": outcomes[1]["price"],
+        "equilibria": [outcomes[group[0]] for group in sorted(distinct(outcomes))],
+        "competitive": competitive.outcome,
+        "cartel": cartel.outcome,
+        "starts": starts,
+    }
+    return found[0]._replace(outcome=outcomes[0] | summary), competitive
+
+
+def _worked_out(scorer: Scorer) -> Found | None:
+    """The price setters' equilibria, if they hold in every period. Each period is solved as it is played."""
+    game, length = scorer.game, scorer.scenario_length
+    if not replies_are_exact(game.market, game.rules):
+        return None
+    work.expect(length * game.size * (4 * OFFERS_A_PLAY + 2 * OFFERS_A_REPLY))
+    untabled, competing = scorer._replace(tables=False), LOWEST._replace(competitive=np.True_)
+    plays = (scorer, LOWEST, FINAL), (untabled, HIGHEST, FINAL), (untabled, CARTEL, None), (scorer, competing, None)
+    untabled.score([LOWEST], STREAM, FINAL, 1)  # compiled once, before the threads start
+    *ends, cartel, competitive = work.side_by_side(
+        lambda play: play[0].score([play[1]], STREAM, play[2], length), plays
+    )
+    for scored in ends:
+        set_beside(scored, competitive.outcome)
+        scored.outcome.update(mixed=False, mixed_share=0.0)
+    holds = all(max(scored.outcome["tolerance_used"].values()) * length <= 1 for scored in ends)
+    return Found(ends, competitive, cartel, 0) if holds or suggestions_suffice(game.market, game.rules) else None
+
+
+def _searched(scorer: Scorer, most_offers: float) -> Found:
+    (games, copy), rng = _distinct_periods(scorer, most_offers), np.random.default_rng(0)
+    game, rules = games.game, games.game.rules
+    states = MarketState(games.periods.moment, None, None)
+    setters = (LOWEST, HIGHEST) if rules.spot.mechanism.has_one_price and rules.form.flat else ()
+    bids, misses = _iterated(games, [acted(game, setter, states) for setter in setters], most_offers, rng)
+    draws, mixing, mixed = _mixed(games, bids[0], misses, most_offers, rng)
+    profiles = _with_ends_first(scorer, bids[:, copy])
+    if mixing.any():
+        profiles = np.where(mixing[copy, None, None], draws[:, copy], profiles[:2, None])
+        found = [_score(scorer, profile, mixing[copy], take(mixed, copy)) for profile in profiles]
     else:
-        bids, misses = _iterated(games, list(setters[:2]) if setters else [], most_offers, rng)
-        starts, (draws, mixing, mixed) = len(bids), _mixed(games, bids[0], misses, most_offers, rng)
-        profiles = _with_ends_first(scorer, bids[:, copy])
-        if mixing.any():
-            profiles = np.where(mixing[copy, None, None], draws[:, copy], profiles[:2, None])
-            found = [_score(scorer, profile, mixing[copy], take(mixed, copy)) for profile in profiles]
-        else:
-            found = [_score(scorer, profile[None]) for profile in profiles]
-    outcomes, (scored, competitive) = [scored.outcome for scored, _ in found], found[0]
-    cartel = setters.cartel if setters and needs_no_search(games.game) else cartel_bids(games, rng)
-    return scored._replace(
-        outcome={
-            **scored.outcome,
-            "price_low": outcomes[0]["price"],
-            "price_high": outcomes[1]["price"],
-            "equilibria": [outcomes[group[0]] for group in sorted(distinct(outcomes))],
-            "competitive": competitive.outcome,
-            "cartel": scorer.score([_scheduled(cartel[copy])], STREAM, None, length).outcome,
-            "starts": starts,
-        }
-    ), competitive
+        found = [_score(scorer, profile[None]) for profile in profiles]
+    as_one = acted(game, CARTEL, states) if needs_no_search(game) else cartel_bids(games, rng)
+    cartel = scorer.score([_scheduled(as_one[copy])], STREAM, None, len(copy))
+    return Found([scored for scored, _ in found], found[0][1], cartel, len(bids))
 
 
 def _iterated(
@@ -69,11 +100,11 @@ def _iterated(
     """Where best replies lead from each starting point, and in each period the least gain left, of its stakes."""
     count, (agents, slots) = len(games.stakes), games.ranges[0].shape
     one_start = count * offers_per_search(games.game) * USUAL_SWEEPS
-    _refuse_over(most_offers, one_start, f"{count:,} different periods")
     # True cost, with two different first movers; the top of the range; and points between.
     others = np.maximum(games.truthful, games.at_share(rng.random((MOST_STARTS, 1, agents, slots))))
     points = [*given, games.truthful, games.truthful, games.ranges[1] + 0 * games.truthful, *others]
     starts = int(np.clip(most_offers / 10 / one_start, 1, MOST_STARTS))
+    work.expect(starts * one_start)
     tried = games.take(np.tile(np.arange(count), starts))
     bids = take_turns(tried, np.concatenate(points[:starts]), np.repeat(np.arange(starts) % agents, count))
     misses = tried.gains(bids).reshape(starts, count, -1).sum(axis=-1) / games.stakes
@@ -92,6 +123,7 @@ def _mixed(
         return bids[None], mixing, found
     trials = bids.shape[1] * no_regret.ROUNDS * no_regret.worlds_per_round(games.game) * no_regret.LEVELS
     _refuse_over(most_offers, len(rows) * trials * games.game.size, f"{len(rows):,} periods that do not settle")
+    work.expect(len(rows) * trials * games.game.size)
     mixture, draws = no_regret.average_play(games.take(rows), rng), np.repeat(bids[None], MIXED_DRAWS, axis=0)
     found.gains[rows], _, found.expected[rows], _ = mixture.deviations(rng)  # type: ignore[index]
     mixing[rows] = np.maximum(found.gains[rows], 0).sum(axis=1) < (misses * games.stakes)[rows]
@@ -119,17 +151,16 @@ def _scheduled(bids: Bids) -> Strategy:
     return Strategy(Schedule(bids))
 
 
-def _distinct_periods(scorer: Scorer) -> tuple[PeriodGames, np.ndarray]:
+def _distinct_periods(scorer: Scorer, most_offers: float) -> tuple[PeriodGames, np.ndarray]:
     """Also which of them each period is. The search shares ties by volume, which is their mean under a random order."""
     game, length = scorer.game, scorer.scenario_length
-    anything = np.repeat(np.asarray(game.spaces.action_low)[None], length, axis=0)
-    periods = play(
-        game, _scheduled(anything)._replace(truthful=np.True_), seeded_key(*STREAM), length, np.arange(length)
-    ).kept
     table = np.asarray(game.market.scenario.table)
     rounded = (table / np.maximum(np.abs(table).max(axis=0), 1e-300)).round(12)
     _, first, copy = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-    periods = take(periods, first)
+    _refuse_over(most_offers, len(first) * offers_per_search(game) * USUAL_SWEEPS, f"{len(first):,} different periods")
+    anything = np.repeat(np.asarray(game.spaces.action_low)[None], length, axis=0)
+    truthful = _scheduled(anything)._replace(truthful=np.True_)
+    periods = take(play(game, truthful, seeded_key(*STREAM), length, np.sort(first)).kept, first.argsort().argsort())
     periods = periods._replace(moment=periods.moment._replace(tie_chance=periods.moment.tie_chance[:, :0]))
     game = dataclasses.replace(game, rules=dataclasses.replace(game.rules, random_ties=False))
     return PeriodGames(game, periods), copy.ravel()
@@ -144,7 +175,8 @@ def _score(
     if mixing is None or mixed is None:
         scored.outcome.update(mixed=False, mixed_share=0.0)
         return scored, competitive
-    kept, game = scored.played.kept, scorer.game
+    game = scorer.game
+    kept = play(game, strategies[0], seeded_key(*STREAM), length, np.arange(length)).kept
     pure = deviations(game, strategies[0], kept, FINAL, np.random.default_rng(0))
     gains = measured(game, scorer.tolerance, kept, pure)
     against_all = measured(game, scorer.tolerance, kept, mixed._replace(beyond=pure.beyond))
@@ -152,4 +184,4 @@ def _score(
     outcome = scorer.with_gap(scored.outcome, gains, np.arange(length), thorough=True)
     kind = "lower_bound" if outcome["nash_gap_kind"] == "lower_bound" or kept.actions.shape[2] > 1 else "estimated"
     outcome |= {"nash_gap_kind": kind, "nash_gap_error": None, "mixed": True, "mixed_share": float(mixing.mean())}
-    return Scored(outcome, scored.played, gains.money), competitive
+    return scored._replace(outcome=outcome, gains=gains.money), competitive

@@ -134,13 +134,16 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
 
 
 def _hedge(given: float | dict[str, float], fleet: Fleet, bidders: list[str]) -> Hedge | None:
-    """A generator whose whole output has a contract has none left to sell forward."""
     shares = given if isinstance(given, dict) else dict.fromkeys(bidders, given)
     for name in (name for name in shares if name not in bidders):
         raise InputError(f"market.hedge names '{name}', which is no strategic firm. {suggest(name, bidders)}")
-    by_firm = np.array([*(shares.get(name, 0.0) for name in bidders), 0.0])
-    share = by_firm[np.minimum(fleet.firm, len(bidders))] * (1 - fleet.contract_share)
+    share = hedged_shares(fleet, [shares.get(name, 0.0) for name in bidders])
     return Hedge(share) if share.any() else None
+
+
+def hedged_shares(fleet: Fleet, by_firm: list[float]) -> np.ndarray:
+    """A generator whose whole output has a contract has none left to sell forward."""
+    return np.array([*by_firm, 0.0])[np.minimum(fleet.firm, len(by_firm))] * (1 - fleet.contract_share)
 
 
 def _optional(value: float | None) -> np.float64 | None:

@@ -128,13 +128,22 @@ def _with_entry_bids(market: Market, rules: Rules, now: Conditions, at_cost: Arr
     )
 
 
-def wishes(market: Market, rules: Rules, now: Conditions) -> Wishes:
+def _as_one(owners: Owners, merged: Array) -> Owners:
+    """If `merged`, the first firm owns all that any firm does."""
+    first = jnp.arange(len(owners.position)) == 0
+    position, fixed_profit = (jnp.where(merged, first * part.sum(), part) for part in owners[-2:])
+    firm = jnp.where(merged & (owners.firm < len(first)), 0, owners.firm)
+    return owners._replace(firm=firm, position=position, fixed_profit=fixed_profit)
+
+
+def wishes(market: Market, rules: Rules, now: Conditions, merged: Any = None) -> Wishes:
     resting = jnp.clip(break_even_bids(market, rules, now), *block_ranges(market))
     if now.fixed_bids is not None:
         resting = jnp.where(market.blocks.strategic, resting, now.fixed_bids[market.blocks.generator])
     if rules.sloped and len(market.pieces.block) == len(market.fleet.firm):
         resting = _with_entry_bids(market, rules, now, resting)
     faced = situation(market, rules, now, resting)
+    faced = faced if merged is None else faced._replace(owners=_as_one(faced.owners, merged))
     price = one_node.clear(faced.auction, sloped=rules.sloped_offers).price[0]
     reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
     taking = price_takers_profit(faced.auction, faced.owners, price)

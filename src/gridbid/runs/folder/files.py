@@ -1,6 +1,7 @@
 """Writing a run folder. Nothing is overwritten in place, so a kill or a full disk leaves the last good state."""
 
 import contextlib
+import csv
 import json
 import math
 import os
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 2
+ROWS_AT_ONCE = 200
 PACKAGES = ("gridbid", "jax", "jaxlib", "equinox", "optax", "numpy", "pandas")
 LOCK = ".lock"
 
@@ -166,6 +168,17 @@ def checkpoint_path(folder: Path, seed: int) -> Path:
     return folder / f"checkpoint-{seed}.npz"
 
 
+def _write_numbers(path: Path, table: dict[str, np.ndarray]) -> None:
+    """Numbers and time stamps need no quoting, and a format for a whole row is several times quicker than pandas."""
+    columns = list(table.values())
+    row_format = ",".join("%.9g" if column.dtype.kind == "f" else "%s" for column in columns) + "\n"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(table)
+        for first in range(0, len(columns[0]), ROWS_AT_ONCE):
+            rows = zip(*(column[first : first + ROWS_AT_ONCE].tolist() for column in columns), strict=True)
+            file.write("".join(row_format % row for row in rows).replace("nan", ""))
+
+
 def write_seed(folder: Path, result: Result) -> None:
     """A seed's folder appears whole or not at all."""
     import pandas as pd
@@ -176,9 +189,10 @@ def write_seed(folder: Path, result: Result) -> None:
     partial.mkdir(parents=True)
     for name, document in {"outcome": result.outcome, **(result.documents or {})}.items():
         replace(partial / f"{name}.json", to_json(document))
-    for name, table in ("periods", result.periods), ("training", result.training):
-        if table is not None:
-            pd.DataFrame(table).to_csv(partial / f"{name}.csv", index=False, float_format="%.9g")
+    if result.periods is not None:
+        _write_numbers(partial / "periods.csv", result.periods)
+    if result.training is not None:
+        pd.DataFrame(result.training).to_csv(partial / "training.csv", index=False, float_format="%.9g")
     np.savez(partial / "policy.npz", allow_pickle=False, **(result.policy or {}))
     partial.rename(final)
     checkpoint_path(folder, result.outcome["seed"]).unlink(missing_ok=True)

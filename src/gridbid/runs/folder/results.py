@@ -1,6 +1,7 @@
 """What the verbs return: the JSON summary, with labelled tables beside it."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -38,7 +39,11 @@ class Outcome:
     """One outcome. `outcome["price"]` is short for `outcome.summary["price"]`."""
 
     summary: dict[str, Any]
-    columns: Table = field(repr=False)
+    table: Table | Callable[[], Table] = field(repr=False)
+
+    @cached_property
+    def columns(self) -> Table:
+        return self.table() if callable(self.table) else self.table
 
     def __getitem__(self, key: str) -> Any:
         return self.summary[key]
