@@ -1,6 +1,7 @@
 """The verbs that read and write files, and compute nothing."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,16 +26,20 @@ def studies() -> dict[str, str]:
 
 
 def new(name: str, out: PathLike | None = None) -> Path:
-    """Write a built-in study to a file to edit."""
+    """Write a built-in study to a file to edit, with any tables in a folder beside it."""
     if name not in BUILT_IN:
         raise InputError(f"'{name}' is not a built-in study to start from. {suggest(name, BUILT_IN)}")
     path = Path(out or f"{name}.yaml")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if (tables := BUILT_IN[name].with_suffix("")).is_dir() and not path.exists():
+            shutil.copytree(tables, path.with_name(name), copy_function=shutil.copyfile)
         with path.open("xb") as file:
             file.write(BUILT_IN[name].read_bytes())
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another name with --out.") from None
+        raise InputError(
+            f"{error.filename or path} cannot be written: {error.strerror}. Choose another place with --out."
+        ) from None
     return path
 
 

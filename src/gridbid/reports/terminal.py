@@ -10,7 +10,15 @@ from rich.table import Table
 from gridbid.equilibrium.seeds.summary import limits_met
 from gridbid.reports.comparison.tables import differences_table, ends_table, means_table
 from gridbid.reports.market.transfer_findings import transfer_lines
-from gridbid.reports.market.verdict_lines import Line, doubling_lines, gap_verdict, price_range_lines, range_lines
+from gridbid.reports.market.verdict_lines import (
+    Line,
+    doubling_lines,
+    gap_verdict,
+    hedge_lines,
+    hedge_text,
+    price_range_lines,
+    range_lines,
+)
 from gridbid.reports.wording import collusion_lines, counted, gap_text, number, percent
 
 MOST_ROWS = 40
@@ -63,7 +71,8 @@ def print_outcome(outcome: dict[str, Any]) -> None:
         say(f"Congestion rent {number(outcome['congestion_rent'])} per hour.")
     periods = counted(outcome["periods"], "period")
     price, competitive = number(outcome["price"]), number(outcome["competitive_price"])
-    say(f"Price {price} per MWh, weighted by load over {periods} (competitive: {competitive}).")
+    hedged = f" {hedge_text(outcome['hedge'])}" if outcome.get("hedge") else ""
+    say(f"Price {price} per MWh{hedged}, weighted by load over {periods} (competitive: {competitive}).")
     _print_limits([outcome])
     if outcome.get("draws"):
         say(DRAWS[outcome["draws"]])
@@ -98,7 +107,7 @@ def print_fleet(fleet: dict[str, Any]) -> None:
 
 def print_solution(solution: dict[str, Any]) -> None:
     print_outcome(solution)
-    _print_lines(price_range_lines(solution))
+    _print_lines([*price_range_lines(solution), *hedge_lines([solution], [], solution["hedge"])])
     if solution["mixed"]:
         say(f"In {solution['mixed_share']:.0%} of periods the firms mix, and the bids are means.")
     kind = "equilibrium" if solution["equilibrium"] else "nearest found"
@@ -143,9 +152,18 @@ def print_run(summary: dict[str, Any]) -> None:
         ),
     )
     kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}
-    say(f"Prices are per MWh, weighted by load. Gaps are money per hour, and {kind[seeds[0]['nash_gap_kind']]}.")
+    hedge, by_hedge = summary.get("hedge", 0), summary.get("benchmarks", {}).get("by_hedge", [])
+    say(f"Prices are per MWh {hedge_text(hedge)}, weighted by load.")
+    say(f"Gaps are money per hour, and {kind[seeds[0]['nash_gap_kind']]}.")
     _print_limits(seeds)
-    _print_lines([*price_range_lines(summary), *doubling_lines(seeds), *transfer_lines(seeds)])
+    _print_lines(
+        [
+            *price_range_lines(summary),
+            *hedge_lines(seeds, by_hedge, hedge),
+            *doubling_lines(seeds),
+            *transfer_lines(seeds),
+        ]
+    )
     if len(summary["equilibria"]) > 1:
         say(f"The seeds reached {len(summary['equilibria'])} different equilibria.")
     for seed in [seed for seed in seeds if seed["advice"]][:4]:

@@ -117,7 +117,7 @@ def _write_summary(order: Order, benchmarks: dict[str, Any]) -> None:
     summary: dict[str, Any] = {
         "study": files.read_manifest(order.folder)["name"],
         "algorithm": order.plan.study.learner.algorithm,
-        "notices": order.plan.game["notices"],
+        **{key: order.plan.game[key] for key in ("notices", "hedge") if key in order.plan.game},
     }
     summary |= {**price_range(benchmarks), "benchmarks": benchmarks} if benchmarks else {}
     summary |= order.plan.problem.summarise(outcomes)

@@ -25,8 +25,9 @@ def exact_deviations(game: MarketGame, moments: Moment, actions: np.ndarray, out
     """With `outside`, also what offers at any price from floor to cap would gain beyond that."""
 
     def replies(rows: Any, whole_range: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        work.count(len(actions[rows]) * game.size * OFFERS_A_REPLY)
-        return in_batches(game, lambda *given: _replies(game, *given, whole_range), *take((moments, actions), rows))
+        chosen = take((moments, actions), rows)
+        work.count(len(chosen[1]) * game.size * OFFERS_A_REPLY)
+        return in_batches(game, lambda *given: _replies(game, *given, whole_range), *chosen)
 
     widest, bids, fits = replies(slice(None), outside)
     gains = widest.copy()

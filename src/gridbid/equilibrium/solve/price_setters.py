@@ -14,6 +14,7 @@ from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.offers.bidding import in_slots
 from gridbid.market.replies.reply_bids import Wishes, wishes
 from gridbid.market.replies.residual_demand import price_takers_profit
+from gridbid.market.sorting import rising_order
 from gridbid.scoring.play import Conduct, Strategy
 
 
@@ -24,7 +25,7 @@ class PriceSetter(Conduct):
     def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
         wished = wishes(game.market, game.rules, game.conditions(state), self.merged)
         # Where several firms want the same price, the two ends have different ones set it.
-        rising = jnp.argsort(wished.price)
+        rising = rising_order(wished.price)
         setter = rising[
             lax.cond(self.highest, lambda: len(rising) - 1, lambda: _first_content(wished, wished.price[rising]))
         ]

@@ -16,6 +16,7 @@ from gridbid.market.clearing.merit_order import Curve, merit_order
 from gridbid.market.clearing.one_node import slack_in
 from gridbid.market.conditions import add_up
 from gridbid.market.offers.auction import Auction
+from gridbid.market.sorting import order_of, rising_order
 
 
 class Owners(NamedTuple):
@@ -57,6 +58,10 @@ def best_replies(auction: Auction, owners: Owners, *, sloped: bool) -> tuple[Rep
     at, own, passive, passive_cost = _first_step(curve, owners, demand - before - size - slack)
     step_firm = jnp.append(owners.firm, firms)[jnp.minimum(curve.segment, count)]
     step_moves = jnp.append(owners.moves, False)[jnp.minimum(curve.segment, count)]
+    # A run of a firm's own offers is no part of its residual demand, so a walk passes it in one stride.
+    mover, steps = jnp.where(step_moves, step_firm, -1), len(step_firm)
+    run_end = lax.cummin(jnp.where(mover != jnp.append(mover[1:], -2), jnp.arange(steps), steps), reverse=True)
+    risen = jnp.cumsum(curve.rise)
 
     def along(walk: _Walk, price: Array, rise: Array, mw: Array, is_step: bool) -> _Walk:
         """The best point on one straight part of the curve, whose price rises while demand falls."""
@@ -78,16 +83,20 @@ def best_replies(auction: Auction, owners: Owners, *, sloped: bool) -> tuple[Rep
         return walk._replace(left=walk.left - mw, best=best)
 
     def one_step(walk: _Walk) -> _Walk:
-        price, price_before, rise, step = (values[walk.at] for values in curve[:4])
         is_own, moves = step_firm[walk.at] == owners.firm, step_moves[walk.at]
+        end = jnp.where(is_own & moves, run_end[walk.at], walk.at)
+        price, price_before, step = curve.price[end], curve.price_before[walk.at], curve.step[walk.at]
+        rise = curve.rise[walk.at] + (risen[end] - risen[walk.at]) if sloped else 0 * price
         walk = along(walk, price_before, price - price_before, rise, is_step=False)
         walk = along(walk, price, 0 * price, jnp.where(is_own & moves, 0, step), is_step=True)
         passed = jnp.where(is_own & ~moves, step, 0)
-        return walk._replace(at=walk.at + 1, position=walk.position + passed, spent=walk.spent + passed * price)
+        return walk._replace(at=end + 1, position=walk.position + passed, spent=walk.spent + passed * price)
 
     nothing = Reply(jnp.full(count, -jnp.inf), jnp.zeros(count), jnp.zeros(count), jnp.zeros(count, bool))
     left = demand + own - (curve.total - curve.step - curve.rise)[at]
-    start = _Walk(at, left, jnp.append(owners.position, 0)[owners.firm] + passive, spent + passive_cost, nothing)
+    start = _Walk(
+        at.astype(int), left, jnp.append(owners.position, 0)[owners.firm] + passive, spent + passive_cost, nothing
+    )
     best = lax.while_loop(lambda walk: ((walk.left > before + slack) & (size > 0)).any(), one_step, start).best
 
     most = jax.ops.segment_max(best.profit, owners.firm, firms + 1)
@@ -107,7 +116,9 @@ def price_takers_profit(auction: Auction, owners: Owners, price: Float[Array, ""
 
 def _ahead_in_firm(firm: Array, key: Array, values: Float[Array, "block value"]) -> Float[Array, "block value"]:
     """For each block, the sums over its own firm's blocks that have a lower key."""
-    sorted_firm, _, order = lax.sort((firm, key, jnp.arange(len(firm))), num_keys=2)
+    by_key = rising_order(key)
+    order = by_key[order_of(firm[by_key])]
+    sorted_firm = firm[order]
     ahead = jnp.cumsum(values[order], axis=0) - values[order]
     return jnp.zeros_like(values).at[order].set(ahead - ahead[jnp.searchsorted(sorted_firm, sorted_firm)])
 
@@ -119,7 +130,8 @@ def _first_step(curve: Curve, owners: Owners, target: Float[Array, "block"]) -> 
     """
     count = len(owners.firm)
     place = jnp.zeros_like(curve.segment).at[curve.segment].set(jnp.arange(len(curve.segment)))[:count]
-    firm, place, order = lax.sort((owners.firm, place, jnp.arange(count)), num_keys=2)
+    order = order_of(owners.firm * len(curve.segment) + place)
+    firm, place = owners.firm[order], place[order]
     step, moves = curve.step[place], owners.moves[order]
     parts = jnp.stack([step * moves, step * ~moves, step * ~moves * curve.price[place]], axis=1)
     sums = jnp.concatenate([jnp.zeros((1, 3)), jnp.cumsum(parts, axis=0)])

@@ -1,6 +1,6 @@
 """What a market run found, in plain words."""
 
-from gridbid.reports.market.verdict_lines import doubling_lines, price_range_lines, range_lines
+from gridbid.reports.market.verdict_lines import doubling_lines, hedge_lines, hedge_text, price_range_lines, range_lines
 from gridbid.reports.market.view import Group, MarketView, Outcome, mean_of
 from gridbid.reports.page import Finding
 from gridbid.reports.wording import GAP_KINDS, counted, gap_text, listed, number, percent, seeds_text, span
@@ -16,6 +16,7 @@ def lead_findings(view: MarketView) -> list[Finding]:
         _price(view),
         *(Finding(*line) for line in price_range_lines(view.run.summary)),
         _equilibrium(view),
+        *(Finding(*line) for line in hedge_lines(view.outcomes, view.price_by_hedge, view.market.get("hedge"))),
         *(Finding(*line, caution=True) for line in doubling_lines(view.outcomes)),
         *(_market_power(view, group) for group in view.shown),
         _placing(view),
@@ -42,7 +43,7 @@ def _price_text(group: Group) -> str:
 
 
 def _price(view: MarketView) -> Finding:
-    equilibria = view.equilibria
+    equilibria, hedge = view.equilibria, hedge_text(view.market.get("hedge", 0))
     details = [
         f"{group.label} ({seeds_text(group.outcomes)}): {_price_text(group)}."
         + " That is an average over late training." * (group.typical["verdict"] == "cycling")
@@ -50,12 +51,13 @@ def _price(view: MarketView) -> Finding:
         if not group.settled or (len(equilibria) > 1 and group in view.shown)
     ]
     if len(equilibria) == 1:
-        headline = f"In equilibrium the price is {_price_text(equilibria[0])}."
+        headline = f"In equilibrium the price is {_price_text(equilibria[0])}, {hedge}."
     elif equilibria:
         prices = span(mean_of(group.outcomes, "price") for group in equilibria)
-        headline = f"The seeds reached {len(equilibria)} different equilibria, priced at {prices} per MWh."
+        headline = f"The seeds reached {len(equilibria)} different equilibria, priced at {prices} per MWh, {hedge}."
     else:
         headline = "No seed reached an equilibrium, so these prices are not a prediction."
+        details.append(f"They are {hedge}.")
     details.append("Prices are weighted by load. The competitive one is paid if every unit offers its marginal cost.")
     return Finding(headline, " ".join(details), caution=not equilibria)
 

@@ -2,6 +2,7 @@
 
 from gridbid.reports.figures.benchmarks import benchmarks_plate
 from gridbid.reports.figures.bids import bids_plate
+from gridbid.reports.figures.hedge import hedge_plate
 from gridbid.reports.figures.load_levels import load_levels_plate, price_duration_plate
 from gridbid.reports.figures.merit_order import merit_order_plate
 from gridbid.reports.figures.network import bus_prices_plate, network_plate
@@ -75,7 +76,7 @@ def _market_power(view: MarketView) -> list[Block]:
         for group in view.shown
         for table in (tables.firms_table, tables.generators_table, tables.steps_table)
     )
-    return [monitor_table(view), *by_group]
+    return [monitor_table(view), hedge_plate(view), *by_group]
 
 
 def _training(view: MarketView) -> list[Block]:

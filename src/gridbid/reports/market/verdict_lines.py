@@ -65,3 +65,27 @@ def gap_verdict(outcome: dict[str, Any]) -> str:
         return "not an equilibrium"
     within = " within the bid range" * bool(outcome.get("range_binds"))
     return ("no better reply found" if outcome["nash_gap_kind"] == "lower_bound" else "an equilibrium") + within
+
+
+def hedge_text(hedge: float | dict[str, float]) -> str:
+    """What follows a price."""
+    shares = {firm: share for firm, share in hedge.items() if share} if isinstance(hedge, dict) else {}
+    if shares:
+        return "with " + listed((f"{percent(share)} sold forward by {firm}" for firm, share in shares.items()), 3)
+    return "with no hedge" if isinstance(hedge, dict) or not hedge else f"with {percent(hedge)} sold forward"
+
+
+def hedge_lines(outcomes: Outcomes, by_hedge: Sequence[dict[str, float]], hedge: Any) -> list[Line]:
+    """A pivotal firm's wish for a high price depends on how much it has left to sell."""
+    pivotal = {firm: share for firm, share in outcomes[0]["monitor"]["pivotal_shares"].items() if share}
+    if not pivotal:
+        return []
+    firm, prices = max(pivotal, key=pivotal.__getitem__), {point["hedge"]: number(point["price"]) for point in by_hedge}
+    if hedge and not prices:
+        return []
+    detail = "Real firms sell most of their output forward: set market.hedge to the share that they do." * (not hedge)
+    if 0 in prices and 0.8 in prices:
+        detail = (
+            f"The lowest equilibrium is {prices[0]} with no hedge, and {prices[0.8]} with 80% sold forward. {detail}"
+        )
+    return [(f"{firm} is pivotal in {percent(pivotal[firm])} of periods, so forward sales matter.", detail.strip())]

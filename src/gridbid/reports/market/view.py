@@ -101,6 +101,10 @@ class MarketView:
         found = (self.run.summary.get("benchmarks") or {}).get("equilibria", [])
         return [one for one in found if one["price"] is not None and (one["mixed"] or one.get("equilibrium", True))]
 
+    @property
+    def price_by_hedge(self) -> list[dict[str, float]]:
+        return (self.run.summary.get("benchmarks") or {}).get("by_hedge", [])
+
     def periods(self, group: Group) -> pd.DataFrame:
         seed = group.typical["seed"]
         if seed not in self._periods:
