@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Float, Int
 
 from gridbid.market.clearing.one_node import Supply
 from gridbid.market.offers.auction import Auction
+from gridbid.market.sorting import rising_order
 
 
 class Curve(NamedTuple):
@@ -37,8 +37,9 @@ def merit_order(auction: Auction, sloped: bool, *, sheds: bool) -> tuple[Curve, 
     if sloped:
         prices = jnp.append(prices, jnp.where(counts & ~flat, jnp.maximum(last, floor), jnp.inf))
         steps, rates = jnp.append(steps, jnp.zeros_like(size)), jnp.append(rates, -rate * counts)
-    prices, segment = lax.sort((prices, jnp.arange(len(prices))), num_keys=1)
-    prices, steps = jnp.minimum(prices, cap), steps[segment]
+    # A nearly flat offer supplies all its MW within the last digits of a price.
+    segment = jnp.argsort(prices) if sloped else rising_order(prices)
+    prices, steps = jnp.minimum(prices[segment], cap), steps[segment]
     before = jnp.append(floor, prices[:-1])
     rises = _rates_before(rates[segment]) * (prices - before) if sloped else jnp.zeros_like(prices)
     return Curve(prices, before, rises, steps, jnp.cumsum(rises + steps), segment), by_floor
