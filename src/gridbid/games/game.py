@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import equinox as eqx
 import numpy as np
@@ -38,6 +38,14 @@ class Layout(NamedTuple):
     input_units: np.ndarray  # [feature]
     outputs: np.ndarray  # [agent, slot]
     output_units: np.ndarray  # [agent, slot]
+
+    def may_be_gone(self, label: str) -> bool:
+        """Whether a stored policy may take this input for 0 if the game no longer has it."""
+        return False
+
+    def advice(self, changed: Literal["agents", "outputs", "output units"]) -> str:
+        """What to tell a user whose stored policy does not fit."""
+        return f"Keep the {changed} that it was trained with."
 
     @classmethod
     def numbered(cls, spaces: Spaces) -> "Layout":

@@ -10,7 +10,6 @@ from gridbid.games.inputs import GRAPH_SIZE, MOST_DEVIATIONS
 from gridbid.learning.policies.policy import soft_steps
 
 Arrays = dict[str, np.ndarray]
-MAY_BE_GONE = "last_loading."  # a line that is out carries nothing
 
 
 def transplanted(
@@ -25,7 +24,7 @@ def transplanted(
         told = [f"{min(odd)} is {state}" for odd, state in ((lost, "gone"), (added, "new")) if odd]
         raise InputError(
             f"the policies are for {len(names)} agents and this scenario has {len(agents)}: {' and '.join(told)}. "
-            "Keep the agents and their owners. Availability 0 takes a unit out, and `train --from` adds one."
+            + layout.advice("agents")
         )
     if not set(names) & set(agents):
         raise InputError(f"no agent has a name from that run, such as {names[0]}. Give them the same names.")
@@ -49,7 +48,7 @@ def transplanted(
                 {key: array[row] for key, array in arrays.items()}
                 for arrays, row in ((before, names.index(name)), (new, agent))
             )
-            _move_inputs(old, names.index(name), layout.inputs[agent].tolist(), source, target)
+            _move_inputs(old, names.index(name), layout, agent, source, target)
             _move_outputs(old, names.index(name), layout, agent, source, target, whole=fresh is None)
     for key in new if fresh else ():
         if like[key].ndim < new[key].ndim:
@@ -113,7 +112,9 @@ def _blank(old: Mapping[str, np.ndarray], layout: Layout) -> Arrays:
     return blank | {"centre": np.zeros((agents, features)), "width": np.ones((agents, features))}
 
 
-def _move_inputs(old: Mapping[str, np.ndarray], row: int, inputs: list[str], source: Arrays, target: Arrays) -> None:
+def _move_inputs(
+    old: Mapping[str, np.ndarray], row: int, layout: Layout, agent: int, source: Arrays, target: Arrays
+) -> None:
     if old["kind"] == "table":
         return
     last, steps, labels = _layers(old) - 1, int(old["steps"]), old["inputs"][row].tolist()
@@ -133,7 +134,7 @@ def _move_inputs(old: Mapping[str, np.ndarray], row: int, inputs: list[str], sou
     graph, each, place = (
         GRAPH_SIZE * ("graph_weight_0" in old),
         max(steps, 1),
-        {name: at for at, name in enumerate(inputs)},
+        {name: at for at, name in enumerate(layout.inputs[agent].tolist())},
     )
     lead = len(source["weight_0"]) - (len(labels) - graph) * each
     target["weight_0"][:lead], target["weight_0"][lead:] = source["weight_0"][:lead], 0
@@ -146,7 +147,7 @@ def _move_inputs(old: Mapping[str, np.ndarray], row: int, inputs: list[str], sou
             )
             if column >= graph:
                 target["weight_0"][lead + (place[label] - graph) * each :][:each] = rows
-        elif not label or label.startswith(MAY_BE_GONE):
+        elif not label or layout.may_be_gone(label):
             zero = np.clip(-source["centre"][[column]] / source["width"][column], -MOST_DEVIATIONS, MOST_DEVIATIONS)
             target["bias_0"] += np.asarray(soft_steps(zero, steps)) @ rows
         else:
@@ -167,10 +168,10 @@ def _move_outputs(
         if label and label in labels:
             was, now = old["output_units"][row, labels.index(label)], layout.output_units[agent, slot]
             if was != now:
-                raise InputError(f"{label} learned bids of '{was}', not '{now}'. Keep market.bidding.form.")
+                raise InputError(f"{label} learned actions in '{was}', not '{now}'. {layout.advice('output units')}")
             for key in source.keys() & {"low", "high", "actions", f"weight_{last}", f"bias_{last}"}:
                 target[key][..., slot] = source[key][..., labels.index(label)]
             if "knots" in source:
                 target["knots"][slot] = source["knots"][labels.index(label)]
         elif label and whole:
-            raise InputError(f"{layout.agents[agent]} has no policy for {label}. Keep each firm's units and bid form.")
+            raise InputError(f"{layout.agents[agent]} has no policy for {label}. {layout.advice('outputs')}")
