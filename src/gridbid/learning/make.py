@@ -1,5 +1,7 @@
 """From a study's learner settings to a Learner, with the defaults that depend on the game."""
 
+from typing import cast
+
 import jax
 import numpy as np
 
@@ -32,8 +34,7 @@ f32 = np.float32
 def make_learner(settings: LearnerSettings, game: Game) -> Learner:
     match settings:
         case WhatIfSettings():
-            assert isinstance(game, WhatIfGame)
-            learner: Learner = _what_if(settings, game)
+            learner: Learner = _what_if(settings, cast(WhatIfGame, game))
         case ActorCriticSettings():
             learner = _actor_critic(settings, game)
         case _:

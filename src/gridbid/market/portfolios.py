@@ -16,7 +16,6 @@ from gridbid.market.offers.auction import Auction, Offers
 from gridbid.market.offers.bidding import make_offers
 from gridbid.market.offers.mitigation import pivotal_firms
 from gridbid.market.round import Orders
-from gridbid.rules.vickrey import VICKREY
 
 BY_GENERATOR = "cost_linear", "cost_quadratic", "least", "available", "contract_volume", "contract_value"
 NOWHERE = -1e300  # MW: a piece that starts and ends here is empty, even of negative output
@@ -53,7 +52,7 @@ class SortedPeriod(NamedTuple):
 
 def make_portfolios(market: Market, rules: Rules) -> Portfolios | None:
     """None if a trial needs the whole market, or would be as quick with it."""
-    apart = not (rules.own_rules or rules.random_ties or rules.pricing == VICKREY) and market.stores is None
+    apart = rules.pricing.separable and not (rules.own_rules or rules.random_ties) and market.stores is None
     firms = len((market.all_slots or market.slots).mask)
     if not (apart and rules.spot.mechanism.has_one_price and firms):
         return None

@@ -120,7 +120,7 @@ def print_solution(solution: dict[str, Any]) -> None:
                 outcome["price"],
                 outcome["profit"],
                 outcome.get("nash_gap"),
-                max(outcome["profits"], key=outcome["profits"].get),
+                max(solution["gains"], key=outcome["profits"].get),
             )
             for name, outcome in [("competitive", solution["competitive"]), *found, ("cartel", solution["cartel"])]
         ),
@@ -130,14 +130,15 @@ def print_solution(solution: dict[str, Any]) -> None:
 def print_run(summary: dict[str, Any]) -> None:
     seeds = summary["seeds"]
     if "verdicts" not in summary:
-        keys = [key for key in ("seed", "episodes", "success_rate", "steps_at_goal", "mean_return") if key in seeds[0]]
+        shown = "seed", "episodes", "success_rate", "steps_at_goal", "mean_return", "nash_gap", "verdict"
+        keys = [key for key in shown if key in seeds[0]]
         rows = ([f"{seed[key]:,}" if isinstance(seed[key], int) else seed[key] for key in keys] for seed in seeds)
         print_table([key.replace("_", " ").capitalize() for key in keys], rows)
         return
 
     _print_lines(range_lines(seeds))
     print_table(
-        ["Seed", "Price", "Competitive", "Nash gap", "Of profit", "Truthful gap", "Verdict"],
+        ["Seed", "Price", "Competitive", "Nash gap", "Of profit", "Truthful", "Verdict"],
         (
             (
                 str(seed["seed"]),
@@ -146,7 +147,7 @@ def print_run(summary: dict[str, Any]) -> None:
                 number(seed["nash_gap"], 3),
                 "-" if seed["nash_gap_percent"] is None else percent(seed["nash_gap_percent"] / 100),
                 number(seed["truthful"]["nash_gap"], 3),
-                gap_verdict(seed) if seed["equilibrium"] else seed["verdict"].replace("_", " "),
+                gap_verdict(seed).removeprefix("an ") if seed["equilibrium"] else seed["verdict"].replace("_", " "),
             )
             for seed in seeds
         ),
@@ -154,7 +155,7 @@ def print_run(summary: dict[str, Any]) -> None:
     kind = {"exact": "exact", "estimated": "estimated from a sample", "lower_bound": "lower bounds"}
     hedge, by_hedge = summary.get("hedge", 0), summary.get("benchmarks", {}).get("by_hedge", [])
     say(f"Prices are per MWh {hedge_text(hedge)}, weighted by load.")
-    say(f"Gaps are money per hour, and {kind[seeds[0]['nash_gap_kind']]}.")
+    say(f"Gaps, as learned and for truthful bids, are money per hour, and {kind[seeds[0]['nash_gap_kind']]}.")
     _print_limits(seeds)
     _print_lines(
         [

@@ -5,8 +5,8 @@ from gridbid.rules.sale import Pricing
 from gridbid.rules.vickrey import VICKREY
 
 _RULES = (
-    Pricing("uniform", lambda sale: sale.price * sale.dispatch, marginal=True, piecewise_linear=True),
-    Pricing("pay_as_bid", lambda sale: sale.offered_cost, piecewise_linear=True),
+    Pricing("uniform", lambda sale: sale.price * sale.dispatch, marginal=True, piecewise_linear=True, separable=True),
+    Pricing("pay_as_bid", lambda sale: sale.offered_cost, piecewise_linear=True, separable=True),
     VICKREY,
 )
 PRICINGS = {rule.name: rule for rule in _RULES}

@@ -1,10 +1,13 @@
 """What a pricing rule is given, and what it is."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jaxtyping import Array, Float, Int
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float, Int
 
 
 @dataclass(frozen=True)
@@ -30,4 +33,6 @@ class Pricing:
     marginal: bool = False
     # Whether a payment is linear in a flat offer between its rivals' offers, which makes the gap's search exact.
     piecewise_linear: bool = False
+    # Whether a generator's payment depends on its own entries alone, so that a trial need not settle the others.
+    separable: bool = False
     own: Any = None  # the user's function that it comes from

@@ -99,6 +99,6 @@ def _unsettled(seeds: Sequence[Outcome]) -> list[str]:
     for verdict, what in ("cycling", "cycle, and count by their average"), ("not_converged", "did not converge"):
         if verdict in verdicts:
             found.append(f"no equilibrium in {verdicts.count(verdict)} of {len(seeds)} seeds, which {what}.")
-    if len(groups := distinct([seed for seed in seeds if seed.get("equilibrium")])) > 1:
+    if len(groups := distinct([seed for seed in seeds if seed.get("equilibrium") and "price" in seed])) > 1:
         found.append(f"its seeds reach {len(groups)} equilibria that differ in price or in who earns what.")
     return found

@@ -7,6 +7,7 @@ from jaxtyping import Array, Float
 from gridbid.games.game import Layout
 from gridbid.market.model import Market, MarketModel, Quantities, Rules
 from gridbid.market.observe.features import FEATURES, PRICE
+from gridbid.market.observe.layout import MarketLayout
 from gridbid.market.observe.suggestions import SUGGESTING, are_useful
 from gridbid.market.observe.view import View
 from gridbid.study.learner import ActorCriticSettings, LearnerSettings, WhatIfSettings
@@ -98,7 +99,7 @@ def market_layout(model: MarketModel, features: tuple[str, ...]) -> Layout:
         inputs.append(np.broadcast_to(labels, (len(outputs), labels.shape[-1])))
         units += [part.unit] * labels.shape[-1]
     bid_unit = f"{rules.form.name}: {'a multiplier' if rules.form.multiplier else PRICE}"
-    return Layout(
+    return MarketLayout(
         agents=np.array(names.firms[: len(outputs)]),
         inputs=np.concatenate(inputs, axis=1),
         input_units=np.array(units, str),

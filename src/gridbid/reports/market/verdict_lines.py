@@ -71,8 +71,8 @@ def hedge_text(hedge: float | dict[str, float]) -> str:
     """What follows a price."""
     shares = {firm: share for firm, share in hedge.items() if share} if isinstance(hedge, dict) else {}
     if shares:
-        return "with " + listed((f"{percent(share)} sold forward by {firm}" for firm, share in shares.items()), 3)
-    return "with no hedge" if isinstance(hedge, dict) or not hedge else f"with {percent(hedge)} sold forward"
+        return "with " + listed((f"{100 * share:g}% sold forward by {firm}" for firm, share in shares.items()), 3)
+    return "with no hedge" if isinstance(hedge, dict) or not hedge else f"with {100 * hedge:g}% sold forward"
 
 
 def hedge_lines(outcomes: Outcomes, by_hedge: Sequence[dict[str, float]], hedge: Any) -> list[Line]:
