@@ -11,11 +11,11 @@ import psutil
 GRIDBID = [sys.executable, "-m", "gridbid"]
 
 
-def timed(*commands, cache=None, folder=None):
+def timed(*commands, cache=None, folder=None, output=subprocess.DEVNULL):
     """Run the commands side by side. Returns seconds, and the peak GB of all their processes together."""
     variables = {**os.environ, **({"GRIDBID_CACHE": str(cache)} if cache else {})}
     start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet = {"stdout": output, "stderr": subprocess.DEVNULL}
     running = [subprocess.Popen(list(map(str, command)), env=variables, cwd=folder, **quiet) for command in commands]
     for process in running:
         while process.poll() is None:

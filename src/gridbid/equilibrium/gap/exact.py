@@ -13,7 +13,7 @@ from gridbid.equilibrium.gap.effort import OFFERS_A_REPLY
 from gridbid.equilibrium.gap.payoffs import Deviations, in_batches
 from gridbid.market.clearing.one_node import ROUNDING
 from gridbid.market.conditions import Moment
-from gridbid.market.game import MarketGame
+from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.offers.bidding import truthful_bids
 from gridbid.market.replies.reply_bids import reply_bids, situation
 from gridbid.market.replies.residual_demand import best_replies
@@ -38,20 +38,20 @@ def exact_deviations(game: MarketGame, moments: Moment, actions: np.ndarray, out
 
 @jax.jit
 def _replies(game: MarketGame, moments: Moment, actions: Array, whole_range: Array) -> tuple[Array, Array, Array]:
+    return lax.map(
+        lambda given: replies_to(game, game.opening._replace(moment=given[0]), given[1], whole_range),
+        (moments, actions),
+    )
+
+
+def replies_to(game: MarketGame, state: MarketState, actions: Array, whole_range: Any) -> tuple[Array, Array, Array]:
     """Each firm's gain and bids, and whether all those replies lie within the ranges."""
-    market, rules = game.market, game.rules
-
-    def one(given: tuple[Moment, Array]) -> tuple[Array, Array, Array]:
-        state, actions = game.opening._replace(moment=given[0]), given[1]
-        now, present = game.conditions(state), game.payoffs(state, actions)
-        ranged, faced = (
-            situation(market, rules, now, Orders.of(market, now, actions).bids, wide) for wide in (False, whole_range)
-        )
-        reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
-        bids = reply_bids(market, rules, faced, reply, before, truthful_bids(market, rules, now))[market.slots.block]
-        gains, owners = jnp.maximum(reply.profit - present, 0), ranged.owners
-        price, matters = reply.price[owners.firm], owners.moves & (gains > ROUNDING * jnp.abs(present))[owners.firm]
-        fits = (price > owners.lowest) & ((price < owners.highest) | (owners.highest >= market.price_cap))
-        return gains, jnp.where((gains > 0)[:, None] & market.slots.mask, bids, actions), (fits | ~matters).all()
-
-    return lax.map(one, (moments, actions))
+    market, rules, now, present = game.market, game.rules, game.conditions(state), game.payoffs(state, actions)
+    offered = Orders.of(market, now, actions).bids
+    ranged, faced = (situation(market, rules, now, offered, wide) for wide in (False, whole_range))
+    reply, before = best_replies(faced.auction, faced.owners, sloped=rules.sloped_offers)
+    bids = reply_bids(market, rules, faced, reply, before, truthful_bids(market, rules, now))[market.slots.block]
+    gains, owners = jnp.maximum(reply.profit - present, 0), ranged.owners
+    price, matters = reply.price[owners.firm], owners.moves & (gains > ROUNDING * jnp.abs(present))[owners.firm]
+    fits = (price > owners.lowest) & ((price < owners.highest) | (owners.highest >= market.price_cap))
+    return gains, jnp.where((gains > 0)[:, None] & market.slots.mask, bids, actions), (fits | ~matters).all()

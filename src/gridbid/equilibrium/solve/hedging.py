@@ -5,11 +5,12 @@ import dataclasses
 import jax
 
 from gridbid.equilibrium.gap.budget import limited_to
+from gridbid.equilibrium.gap.effort import BESIDE
 from gridbid.equilibrium.outcome import Scorer
-from gridbid.equilibrium.solve.price_setters import LOWEST
+from gridbid.equilibrium.solve.price_setters import price_setters
 from gridbid.equilibrium.solve.solution import STREAM, solve
 from gridbid.errors import InputError
-from gridbid.market.replies.exactness import suggestions_suffice
+from gridbid.market.replies.exactness import replies_are_exact
 
 HEDGES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0)
 
@@ -21,8 +22,11 @@ def price_by_hedge(scorer: Scorer, most_offers: float) -> list[dict[str, float]]
     for level in HEDGES:
         hedged = market._replace(hedge=market.hedge._replace(share=jax.device_put(level * market.hedge.share)))
         at_level = scorer._replace(game=dataclasses.replace(scorer.game, market=hedged), tables=False)
-        if suggestions_suffice(market, scorer.game.rules):
-            outcome = at_level.score([LOWEST], STREAM, None, scorer.scenario_length).outcome
+        if replies_are_exact(market, scorer.game.rules):
+            effort = BESIDE if scorer.game.rules.contracts else None  # without contracts it always holds
+            outcome = at_level.score(
+                [price_setters(scorer.game).lowest], STREAM, effort, scorer.scenario_length
+            ).outcome
         else:
             try:
                 with limited_to(most_offers):

@@ -5,22 +5,31 @@ equilibrium if every firm that wants a higher one earns at least as much by taki
 highest wanted price. Crawford, Crespo and Tauchen (2007) study equilibria of this form.
 """
 
+from typing import NamedTuple
+
+import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
+from gridbid.equilibrium.gap.exact import replies_to
 from gridbid.market.game import MarketGame, MarketState
 from gridbid.market.offers.bidding import in_slots
+from gridbid.market.replies.exactness import replies_are_exact
 from gridbid.market.replies.reply_bids import Wishes, wishes
 from gridbid.market.replies.residual_demand import price_takers_profit
 from gridbid.market.sorting import rising_order
 from gridbid.scoring.play import Conduct, Strategy
 
+MOST_TURNS = 40
+WORTH_A_TURN = 1e-5  # of a firm's capacity at ordinary prices
+
 
 class PriceSetter(Conduct):
     highest: np.bool_  # whether the highest price that holds is set, or the lowest
     merged: np.bool_  # whether all the firms act as one
+    takes_turns: bool = eqx.field(static=True)  # whether exact replies follow
 
     def bids_in(self, game: MarketGame, state: MarketState) -> Float[Array, "agent slot"]:
         wished = wishes(game.market, game.rules, game.conditions(state), self.merged)
@@ -30,12 +39,41 @@ class PriceSetter(Conduct):
             lax.cond(self.highest, lambda: len(rising) - 1, lambda: _first_content(wished, wished.price[rising]))
         ]
         moves = (game.market.blocks.firm == setter) | self.merged
-        return in_slots(game.market, jnp.where(moves, wished.replying, wished.resting))
+        actions = in_slots(game.market, jnp.where(moves, wished.replying, wished.resting))
+        if not self.takes_turns:
+            return actions
+        return _after_turns(game, state, actions, jnp.where(self.merged, 0, MOST_TURNS))
 
 
-LOWEST = Strategy(PriceSetter(np.False_, np.False_))
-HIGHEST = Strategy(PriceSetter(np.True_, np.False_))
-CARTEL = Strategy(PriceSetter(np.True_, np.True_))
+class PriceSetters(NamedTuple):
+    lowest: Strategy
+    highest: Strategy
+    cartel: Strategy
+
+
+def price_setters(game: MarketGame) -> PriceSetters:
+    """One compiled program plays all three."""
+    takes_turns = game.rules.contracts and replies_are_exact(game.market, game.rules)
+    kinds = (False, False), (True, False), (True, True)
+    return PriceSetters(*(Strategy(PriceSetter(np.bool_(high), np.bool_(one), takes_turns)) for high, one in kinds))
+
+
+def _after_turns(game: MarketGame, state: MarketState, actions: Array, most: Array) -> Array:
+    """A firm that has sold more than it makes wants a lower price. The firm that gains most replies, until none does.
+
+    If that does not end, the bids with the least gain left are kept.
+    """
+    stakes = jnp.maximum(game.stakes(state), 1e-300)
+
+    def turn(carried: tuple) -> tuple:
+        count, actions, least, best = carried
+        gains, replies, _ = replies_to(game, state, actions, False)
+        left, mover = (gains / stakes).max(), (gains / stakes).argmax()
+        best = jnp.where(left < least, actions, best)
+        return count + 1, actions.at[mover].set(replies[mover]), jnp.minimum(left, least), best
+
+    start = 0, actions, jnp.inf, actions
+    return lax.while_loop(lambda carried: (carried[0] < most) & (carried[2] > WORTH_A_TURN), turn, start)[-1]
 
 
 def _first_content(wished: Wishes, prices: Array) -> Array:

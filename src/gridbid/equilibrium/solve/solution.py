@@ -17,7 +17,7 @@ from gridbid.equilibrium.solve import no_regret
 from gridbid.equilibrium.solve.best_replies import take_turns
 from gridbid.equilibrium.solve.cartel import cartel_bids
 from gridbid.equilibrium.solve.periods import Bids, PeriodGames
-from gridbid.equilibrium.solve.price_setters import CARTEL, HIGHEST, LOWEST
+from gridbid.equilibrium.solve.price_setters import price_setters
 from gridbid.errors import InputError
 from gridbid.learning.loop import seeded_key
 from gridbid.market.game import MarketState
@@ -44,11 +44,13 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
 
     A market whose search would clear over `most_offers` trial offers is refused.
     """
-    found, competitive, cartel, starts = _worked_out(scorer) or _searched(scorer._replace(tables=True), most_offers)
+    found, competitive, cartel, starts = _worked_out(scorer, most_offers) or _searched(
+        scorer._replace(tables=True), most_offers
+    )
     outcomes = [scored.outcome for scored in found]
     summary = {
-        "price_low": outcomes[0]["price"],
-        "price_high": outcomes[1]["price"],
+        "price_low": min((outcome["price"] for outcome in outcomes[:2]), key=lambda price: price or 0),
+        "price_high": max((outcome["price"] for outcome in outcomes[:2]), key=lambda price: price or 0),
         "equilibria": [outcomes[group[0]] for group in sorted(distinct(outcomes))],
         "competitive": competitive.outcome,
         "cartel": cartel.outcome,
@@ -57,15 +59,16 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
     return found[0]._replace(outcome=outcomes[0] | summary), competitive
 
 
-def _worked_out(scorer: Scorer) -> Found | None:
-    """The price setters' equilibria, if they hold in every period. Each period is solved as it is played."""
+def _worked_out(scorer: Scorer, most_offers: float) -> Found | None:
+    """The price setters' equilibria, unless a search might better them. Each period is solved as it is played."""
     game, length = scorer.game, scorer.scenario_length
     if not replies_are_exact(game.market, game.rules):
         return None
     work.expect(length * game.size * (4 * OFFERS_A_PLAY + 2 * OFFERS_A_REPLY))
-    untabled, competing = scorer._replace(tables=False), LOWEST._replace(competitive=np.True_)
-    plays = (scorer, LOWEST, FINAL), (untabled, HIGHEST, FINAL), (untabled, CARTEL, None), (scorer, competing, None)
-    untabled.score([LOWEST], STREAM, FINAL, 1)  # compiled once, before the threads start
+    lowest, highest, as_one = price_setters(game)
+    untabled, competing = scorer._replace(tables=False), lowest._replace(competitive=np.True_)
+    plays = (scorer, lowest, FINAL), (untabled, highest, FINAL), (untabled, as_one, None), (scorer, competing, None)
+    untabled.score([lowest], STREAM, FINAL, 1)  # compiled once, before the threads start
     *ends, cartel, competitive = work.side_by_side(
         lambda play: play[0].score([play[1]], STREAM, play[2], length), plays
     )
@@ -73,14 +76,16 @@ def _worked_out(scorer: Scorer) -> Found | None:
         set_beside(scored, competitive.outcome)
         scored.outcome.update(mixed=False, mixed_share=0.0)
     holds = all(max(scored.outcome["tolerance_used"].values()) * length <= 1 for scored in ends)
-    return Found(ends, competitive, cartel, 0) if holds or suggestions_suffice(game.market, game.rules) else None
+    too_large = length * offers_per_search(game) * USUAL_SWEEPS > most_offers / 10
+    stands = holds or too_large or suggestions_suffice(game.market, game.rules)
+    return Found(ends, competitive, cartel, 0) if stands else None
 
 
 def _searched(scorer: Scorer, most_offers: float) -> Found:
     (games, copy), rng = _distinct_periods(scorer, most_offers), np.random.default_rng(0)
     game, rules = games.game, games.game.rules
     states = MarketState(games.periods.moment, None, None)
-    setters = (LOWEST, HIGHEST) if rules.spot.mechanism.has_one_price and rules.form.flat else ()
+    setters = price_setters(game)[:2] if rules.spot.mechanism.has_one_price and rules.form.flat else ()
     bids, misses = _iterated(games, [acted(game, setter, states) for setter in setters], most_offers, rng)
     draws, mixing, mixed = _mixed(games, bids[0], misses, most_offers, rng)
     profiles = _with_ends_first(scorer, bids[:, copy])
@@ -89,7 +94,7 @@ def _searched(scorer: Scorer, most_offers: float) -> Found:
         found = [_score(scorer, profile, mixing[copy], take(mixed, copy)) for profile in profiles]
     else:
         found = [_score(scorer, profile[None]) for profile in profiles]
-    as_one = acted(game, CARTEL, states) if needs_no_search(game) else cartel_bids(games, rng)
+    as_one = acted(game, price_setters(game).cartel, states) if needs_no_search(game) else cartel_bids(games, rng)
     cartel = scorer.score([_scheduled(as_one[copy])], STREAM, None, len(copy))
     return Found([scored for scored, _ in found], found[0][1], cartel, len(bids))
 
