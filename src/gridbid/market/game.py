@@ -150,13 +150,13 @@ class MarketGame(WhatIfGame):
 
     @property
     def sorts_once(self) -> bool:
-        """Whether trials are answered from one sort of each period. Firms merged into one have no portfolios."""
-        return self.portfolios is not None and len(self.spaces.action_mask) > 1
+        """Whether trials are answered from one sort of each period."""
+        return self.portfolios is not None
 
     @property
     def trial_size(self) -> int:
         """What one trial costs, in the units of `size`."""
-        return self.portfolios.trial_size if self.portfolios and self.sorts_once else self.size
+        return self.portfolios.trial_size if self.portfolios else self.size
 
     def what_if(self, states: MarketState, actions: Array, deviators: Array, trials: Array, flat: Any = None) -> Array:
         """If `flat`, the trials are prices for whole blocks, whatever the market's bid form."""

@@ -44,6 +44,9 @@ def _merged(games: PeriodGames, mask: np.ndarray) -> PeriodGames:
     spaces = game.spaces._replace(action_low=slots.low, action_high=slots.high, action_mask=slots.mask)
     sellers = market.sellers._replace(firm=fleet.firm)
     game = dataclasses.replace(
-        game, market=market._replace(sellers=sellers, fleet=fleet, blocks=blocks, slots=slots), spaces=spaces
+        game,
+        market=market._replace(sellers=sellers, fleet=fleet, blocks=blocks, slots=slots),
+        spaces=spaces,
+        portfolios=None,
     )
     return PeriodGames(jax.device_put(game), games.periods._replace(actions=games.periods.actions[:, mask][:, None]))

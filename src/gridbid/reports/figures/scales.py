@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, NullLocator
 
 FAR = 20  # times the ordinary size
 
@@ -20,5 +20,9 @@ def spare_extremes(panel: Axes, axis: Literal["x", "y"], ordinary: float) -> Non
     ticks = np.r_[-sizes[1::2], 0, sizes[sizes > ordinary / 4]]
     scale = panel.xaxis if axis == "x" else panel.yaxis
     scale.set_ticks(ticks[(ticks >= low - ordinary / 2) & (ticks <= 1.1 * high)])
-    scale.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "\N{MINUS SIGN}")))
+    scale.set_major_formatter(EngFormatter(sep="") if axis == "x" else FuncFormatter(_in_full))
     scale.set_minor_locator(NullLocator())
+
+
+def _in_full(value: float, _: int) -> str:
+    return f"{value:,.10g}".replace("-", "\N{MINUS SIGN}")

@@ -8,6 +8,6 @@ market:
     Solar: {availability: {file: country/hourly.csv, column: solar}}
     Hydro: {availability: 0.5}
   fuel_prices: {renewable: 0, uranium: 2, lignite: 4, coal: 12, gas: 30, oil: 55}  # per MWh of fuel
-  co2_price: 60           # per tonne
+  co2_price: 25           # per tonne
   demand:
     - load: {file: country/hourly.csv, column: load}
