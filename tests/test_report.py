@@ -120,7 +120,9 @@ def test_the_finding_gives_the_markup_and_who_gains(altered):
         "price_setting_shares": nothing | {"=1+1": 0.75},
     }
     text = told(lead_findings(MarketView(altered(SETTLED | outcome))))
-    assert text.startswith("In equilibrium the price is 25.00 per MWh, 25.0% above the competitive price of 20.00.")
+    assert text.startswith(
+        "In equilibrium the price is 25.00 per MWh, 25.0% above the competitive price of 20.00, with no hedge."
+    )
     assert "../ gains most" in text and "700.0 for ../ and 100.0 for _G1" in text
     assert "set by =1+1 (75.0% of periods)" in text
 

@@ -45,7 +45,7 @@ def best_by_highs(prices, store, hours=1.0):
 
 @pytest.mark.parametrize("pricing", ["uniform", "pay_as_bid"])
 def test_flows_stop_at_full_and_at_empty(pricing):
-    outcome, played, _ = scored(price_taker([10, 20, 50, 60], pricing=pricing), [-10, -10, 10, 10], None)
+    outcome, played, *_ = scored(price_taker([10, 20, 50, 60], pricing=pricing), [-10, -10, 10, 10], None)
     assert played.kept.moment.charge[:, 0] == pytest.approx([0, 9, 15, 2.5])
     assert played.kept.books.dispatch[:, 1] == pytest.approx([-10, -6 / 0.9, 10, 2])
     assert outcome["profits"]["B"] == pytest.approx((-100 - 20 * 6 / 0.9 + 500 + 120) / 4)
@@ -85,7 +85,7 @@ def test_the_best_schedule_allows_for_its_own_effect_on_prices():
 def test_energy_that_a_shortage_denies_is_not_free():
     study = price_taker(30, {"name": "B", "power": 10, "energy": 10})
     study["market"]["demand"] = [{"load": [2e4, 100]}]
-    outcome, played, _ = scored(study, [-10, 10])
+    outcome, played, *_ = scored(study, [-10, 10])
     assert played.kept.books.dispatch[:, 1].tolist() == [0, 0] and outcome["nash_gap"] == pytest.approx(0, abs=1e-6)
 
 

@@ -137,6 +137,7 @@ def _plan(game: MarketGame, strategy: Strategy, key_data: np.ndarray, periods: i
         (chunk.moment._replace(charge=None), chunk.actions) for chunk in _chunks(game, strategy, key_data, periods)
     ]
     moments, actions = joined(rehearsal)
+    actions = actions.copy()
     actions[:, stores.firm, stores.slot], market = 0, game.market._replace(forecast=None, neighbourhoods=None)
     return plan_stores(
         Auctions(market, game.rules, game.opening.basis, moments, actions, np.bool_(strategy.competitive))
