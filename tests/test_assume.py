@@ -8,6 +8,8 @@ import pytest
 import gridbid
 from gridbid.study.loading import load_study
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 CONFIG = """
 base: &base
   start_date: 2026-01-01 00:00

@@ -11,6 +11,8 @@ from gridbid.equilibrium.gap.payoffs import Worlds, expected_payoffs
 from gridbid.learning.loop import seeded_key
 from gridbid.scoring.play import play
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 FLOOR, CAP, FIRMS, UNITS = -20, 120, 20, 48
 LOADS = [-0.1, 0, 0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1, 1.1]  # of all capacity
 what_if = jax.jit(lambda game, *given: game.what_if(*given))

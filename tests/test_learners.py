@@ -12,6 +12,8 @@ from gridbid.learning.make import make_learner
 from gridbid.learning.record import Record
 from gridbid.study.loading import load_study
 
+unsolved = pytest.mark.usefixtures("without_benchmarks")
+
 NASH_PRICE = 580 / 13
 
 
@@ -36,17 +38,20 @@ def test_the_default_learner_finds_the_equilibrium_in_any_currency_and_size(mone
     assert summary["benchmarks"]["cartel"]["price"] == pytest.approx(460 / 7 * money, rel=1e-4)
 
 
+@unsolved
 def test_a_merged_firm_bids_its_units_together():
     (outcome,) = trained("supply-functions", {"market.owners": {"Merged": ["G1", "G2", "G3"]}})["seeds"]
     assert (outcome["price"], outcome["profits"]["Merged"]) == pytest.approx((460 / 7, 96_000 / 7), rel=2e-3)
 
 
+@unsolved
 def test_flat_bidders_follow_the_load():
     """G1 undercuts G2 at 80 MW; at 280 MW all are needed, and one bids the top of the range."""
     run = gridbid.train("bertrand", seeds=1, set={"market.demand.0.load": [80, 280]}, **QUIET)
     assert run.periods["price"].tolist() == pytest.approx([30, 100], abs=0.5)
 
 
+@unsolved
 def test_a_bidder_leaves_a_lesser_peak():
     """G1 earns 160 from the last 2 MW at the top of the range, and 1,020 just under G2."""
     changes = {
@@ -57,12 +62,14 @@ def test_a_bidder_leaves_a_lesser_peak():
     assert trained("bertrand", changes, seeds=2)["verdicts"]["equilibrium"] == 2
 
 
+@unsolved
 def test_seeds_in_different_equilibria_are_kept_apart():
     equilibria = trained("pivotal", seeds=4)["equilibria"]
     assert sorted(round(found["profits"]["G1"], -1) for found in equilibria) == [4000, 8000]
 
 
 @pytest.mark.parametrize("load", [120, 150])
+@unsolved
 def test_a_game_without_a_pure_equilibrium_cycles_about_the_mixed_one(load):
     """Each firm can always earn 80 on the load that the other cannot serve, and in the mixed equilibrium it does."""
     (outcome,) = trained("pivotal", {"market.pricing": "pay_as_bid", "market.demand.0.load": load})["seeds"]
@@ -78,6 +85,7 @@ def test_a_game_without_a_pure_equilibrium_cycles_about_the_mixed_one(load):
         ({"learner.algorithm": "maddpg", "learner.observation": ["last_bids"]}, 3),
     ],
 )
+@unsolved
 def test_actor_critics_come_near_the_equilibrium(changes, updates):
     (outcome,) = trained("supply-functions", {**changes, "learner.episodes": 1000})["seeds"]
     assert outcome["price"] == pytest.approx(NASH_PRICE, rel=0.05) and outcome["nash_gap_percent"] < 2
@@ -85,6 +93,7 @@ def test_actor_critics_come_near_the_equilibrium(changes, updates):
 
 
 @pytest.mark.parametrize("algorithm", ["roth_erev", "q_learning"])
+@unsolved
 def test_a_tabular_monopolist_finds_its_best_bid(algorithm):
     """Profit is (p - 20)(100 - p), and 60 is one of the six levels."""
     unit = {"name": "G", "capacity": 1000, "cost_linear": 20}
@@ -110,6 +119,7 @@ def test_the_tabular_rules():
     np.testing.assert_allclose(q_learning.chances(row, 5000), np.array([0, 0, 0.95]) + 0.05 / 3)
 
 
+@unsolved
 def test_a_seed_that_goes_non_finite_says_so():
     changes = {"learner.algorithm": "ddpg", "learner.episodes": 1000, "learner.critic_rate": 1e15}
     (outcome,) = trained("supply-functions", changes)["seeds"]

@@ -13,6 +13,8 @@ from gridbid.equilibrium.gap.effort import FINAL
 from gridbid.market.observe.observation import FEATURES
 from gridbid.study.learner import Present, Remembered
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 def market(generators, demand, **rules):
     named = [{"name": f"G{number}", **generator} for number, generator in enumerate(generators, start=1)]

@@ -13,6 +13,8 @@ from gridbid.market.clearing import network
 from gridbid.market.clearing.grid import Lines, Links, make_grid, solver_sizes
 from gridbid.market.offers.auction import Auction, Offers
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 NO_LINKS = Links(*np.zeros((6, 0)))
 clear = jax.jit(network.clear)
 

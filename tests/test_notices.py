@@ -9,6 +9,8 @@ from gridbid.runs.plan import make_plan
 from gridbid.study.loading import BUILT_IN, load_study
 from gridbid.study.notices import idle_without_training
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 G1, BUYER = "market.generators.G1", {"intercept": 90, "slope": 1}
 DDPG = {"learner.algorithm": "ddpg"}
 

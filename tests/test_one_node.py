@@ -11,6 +11,8 @@ from gridbid.market.clearing import one_node
 from gridbid.market.clearing.grid import Lines, Links
 from gridbid.market.offers.auction import Auction, Offers
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 CAP, FLOOR = 500.0, -100.0
 _clear = jax.jit(one_node.clear)
 

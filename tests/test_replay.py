@@ -8,6 +8,8 @@ import pytest
 from gridbid.learning.actor_critic.priorities import Priorities, importance_weights
 from gridbid.learning.actor_critic.replay import Replay
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 LIKE = np.zeros(())
 EVEN = (np.arange(100_000) + 0.5) / 100_000
 

@@ -10,6 +10,8 @@ from markets_in_process import fixed, scorer_of
 from gridbid.equilibrium.gap.effort import BESIDE, needs_no_search
 from gridbid.equilibrium.solve.solution import solve
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 OWNERS = ["A", "A", "A", "B", "B", "C", "A", None]
 FLOOR, CAP = -20, 150
 what_if = jax.jit(lambda game, *given: game.what_if(jax.tree.map(lambda leaf: leaf[None], game.opening), *given))

@@ -11,6 +11,8 @@ import gridbid
 from gridbid.equilibrium.gap.effort import FINAL
 from gridbid.rules.own import OwnRule
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "small_gaps")
+
 UNITS = (("Big", 600, 12), ("Gas1", 300, 40), ("Gas2", 500, 45))
 PIVOTAL = {
     "market": {
@@ -79,6 +81,7 @@ def test_a_slip_is_named_before_any_training(changes, words):
     assert not Path("run").exists()
 
 
+@pytest.mark.usefixtures("without_benchmarks")
 def test_pay_as_bid_as_a_function_gives_the_built_in_results_and_is_asked_for_again():
     def as_bid(sale):
         return sale.offered_cost

@@ -7,6 +7,8 @@ from markets_in_process import QUIET, first_round, fixed, scorer_of
 import gridbid
 from gridbid.equilibrium.gap import effort
 
+pytestmark = pytest.mark.usefixtures("unoptimised", "small_gaps")
+
 # The fringe's marginal cost is its output, so selling q MW fetches 100 - q. Half of the unit earns most: 50 x 50.
 DOMINANT = {
     "market": {

@@ -14,6 +14,8 @@ from gridbid.runs.plan import make_plan
 from gridbid.study.loading import load_study
 from gridbid.study.yaml_text import read_yaml, to_yaml
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 
 @pytest.fixture
 def run():

@@ -11,6 +11,8 @@ from gridbid.learning.actor_critic.rollout import Exploration
 from gridbid.learning.actor_critic.teams import Teams
 from gridbid.learning.actor_critic.update import Batch, Update
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 BATCH, FEATURES, DISCOUNT = 16, 3, 0.9
 ACTOR_RATE, CRITIC_RATE, SOFT, CLIP = 1e-2, 3e-2, 0.1, 0.05
 
