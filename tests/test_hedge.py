@@ -68,6 +68,8 @@ def test_with_a_store_the_hedge_follows_its_competitive_schedule():
 def test_a_hedge_for_no_such_firm_is_refused():
     with pytest.raises(InputError, match=r"market.hedge names 'Bigg'.*Big"):
         gridbid.clear(market({"Bigg": 0.5}))
+    with pytest.raises(InputError, match=r"market\.hedge\.Big\b[^\n]{0,80}$"):
+        gridbid.clear(market({"Big": 80}))
 
 
 def small_fleet(rng, contracts):
@@ -113,7 +115,7 @@ def test_no_pair_of_offers_beats_a_solved_equilibrium(contracts):
     pairs, pure = np.array(list(itertools.product(near, repeat=2))), 0
     for rng in map(np.random.default_rng, range(8 if contracts else 20)):
         solution = gridbid.solve(study := small_fleet(rng, contracts)).summary
-        assert solution["price_low"] <= solution["price_high"] and (solution["equilibrium"] or contracts)
+        assert (solution["price_low"] or 0) <= (solution["price_high"] or 0) and (solution["equilibrium"] or contracts)
         for found in (found for found in solution["equilibria"] if found["equilibrium"] and not found["mixed"]):
             offers, pure = np.array(list(found["bids"].values())), pure + 1
             for firm in range(3):

@@ -129,3 +129,13 @@ def test_a_choice_among_equilibria_is_not_reported_as_an_effect():
 def test_a_difference_from_one_seed_is_untested():
     variants = compare([variant("a", [30], 30, 30), variant("b", [49], 49, 49)])["variants"]
     assert "untested" in _findings(variants, "price")[1].headline
+
+
+def test_an_idle_backstop_does_not_loosen_the_tolerance():
+    outcome = judged(market([(100, 20), (100, 21), (10_000, 15_000)], 90), [20.5, 21, 15_000])
+    assert not outcome["equilibrium"] and outcome["tolerances"]["G1"] == pytest.approx(0.001 * 100 * 20.5)
+
+
+def test_a_cost_below_the_floor_is_offered_at_the_floor():
+    outcome = gridbid.clear(market([(100, -20), (100, -10), (100, 30)], 150, price_floor=0))
+    assert list(outcome["dispatch"].values()) == pytest.approx([75, 75, 0]) and outcome["price"] == 0

@@ -193,6 +193,7 @@ class Market(NamedTuple):
     offer_cap: np.float64 | None
     pivotal_cap: np.float64 | None
     price_level: np.float64  # the size of ordinary prices
+    least_price: np.float64  # in a tolerance, a price nearer to 0 counts as this
     price_knots: Float[np.ndarray, "knot"]  # from floor to cap
     hedge: Hedge | None = None
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks

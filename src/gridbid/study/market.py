@@ -1,9 +1,10 @@
 """The `market` section of a study."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from gridbid.errors import suggest
 from gridbid.rules.forms import BID_FORMS
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 else:
     FormName, PricingName = Literal[*BID_FORMS], or_function(Literal[*PRICINGS])
     OnlyFunction = or_function(NOTHING_ELSE)
+
+Hedge = Annotated[
+    Annotated[Share, Tag("<share>")] | Annotated[dict[Name, Share], Tag("<by firm>")],
+    Discriminator(lambda given: "<by firm>" if isinstance(given, Mapping) else "<share>"),
+]
 
 
 class Bidding(Settings):
@@ -87,7 +93,7 @@ class Market(Settings):
     """Episodes of a series that training never sees: a share of them, or their dates or months."""
     hide_load: bool = False
     """If true, firms bid before they see the period's load."""
-    hedge: Share | dict[Name, Share] = 0
+    hedge: Hedge = 0
     """The share of its competitive output that each strategic firm has sold forward; or by firm, such as `{A: 0.8}`."""
     priority_share: Share = 0
     """The share of each generator's available capacity that runs whatever it bids. This changes the game."""

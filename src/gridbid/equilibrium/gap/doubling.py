@@ -8,7 +8,6 @@ from jax import lax
 from jaxtyping import Array
 
 from gridbid.equilibrium.gap.payoffs import Deviations, in_batches
-from gridbid.equilibrium.gap.tolerance import LEAST_PRICE
 from gridbid.market.conditions import Moment
 from gridbid.market.game import MarketGame
 from gridbid.market.model import Names
@@ -32,7 +31,7 @@ def doublings(game: MarketGame, periods: Period, found: Deviations) -> list[Doub
     """At most one in a period."""
     block, mask = np.asarray(game.market.slots.block), np.asarray(game.market.slots.bids)
     price, offers = prices_paid(periods.books), periods.offers
-    double = 2 * np.maximum(price, LEAST_PRICE * float(game.market.price_level))
+    double = 2 * np.maximum(price, float(game.market.least_price))
     agent = np.argsort(-found.gains, axis=1)[:, :MOST_TRIED]
     period, agent = np.repeat(np.arange(len(agent)), agent.shape[1]), agent.ravel()
     bids, own = found.bids[period, agent], (period[:, None], block[agent])

@@ -14,7 +14,6 @@ from gridbid.market.storage.horizon import window_length
 from gridbid.scoring.books import Period
 from gridbid.scoring.outcome import by_firm, named, ratio
 
-LEAST_PRICE = 0.1  # of ordinary prices: a price nearer to 0 counts as this
 Table = Float[np.ndarray, "period agent"]
 
 
@@ -37,8 +36,8 @@ class Gains(NamedTuple):
 
 def measured(game: MarketGame, tolerance: Tolerance, periods: Period, found: Deviations) -> Gains:
     market, books, agents = game.market, periods.books, found.gains.shape[1]
-    sellers, level = jax.tree.map(np.asarray, (market.sellers, market.price_level))
-    price = np.maximum(np.abs(books.bus_prices[:, sellers.bus]), LEAST_PRICE * level)
+    sellers, least_price = jax.tree.map(np.asarray, (market.sellers, market.least_price))
+    price = np.maximum(np.abs(books.bus_prices[:, sellers.bus]), least_price)
     worth = by_firm(game, price * sellers.capacity * sellers.strategic)[:, :agents]
     # A strike or a fixed cost can make profit as large as one likes without any bid mattering more.
     profits = [

@@ -48,9 +48,10 @@ def solve(scorer: Scorer, most_offers: float) -> tuple[Scored, Scored]:
         scorer._replace(tables=True), most_offers
     )
     outcomes = [scored.outcome for scored in found]
+    prices = [end["price"] for end in outcomes[:2] if (end["equilibrium"] or end["mixed"]) and end["price"] is not None]
     summary = {
-        "price_low": min((outcome["price"] for outcome in outcomes[:2]), key=lambda price: price or 0),
-        "price_high": max((outcome["price"] for outcome in outcomes[:2]), key=lambda price: price or 0),
+        "price_low": min(prices, default=None),
+        "price_high": max(prices, default=None),
         "equilibria": [outcomes[group[0]] for group in sorted(distinct(outcomes))],
         "competitive": competitive.outcome,
         "cartel": cartel.outcome,

@@ -96,6 +96,7 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         offer_cap=_optional(given.bidding.offer_cap),
         pivotal_cap=_optional(given.bidding.pivotal_cap),
         price_level=np.float64(prices.level),
+        least_price=np.float64(prices.least_price),
         price_knots=prices.price_knots,
         hedge=_hedge(given.hedge, fleet, list(firms)[:bidding]),
     )

@@ -13,6 +13,7 @@ from gridbid.study.market import Bidding, Market
 from gridbid.study.units import Generator
 
 USUAL_PRICE_CAP = 3000.0
+LEAST_PRICE = 0.1  # of ordinary prices
 KNOTS = 45
 WIDE = 4  # times the span of usual bids
 BELOW, ABOVE = 0.04, 0.15  # how finely bids outside that span are graded, beside 1 within it
@@ -57,11 +58,17 @@ class CostSpan(NamedTuple):
         mean = np.abs(self.most.average) @ self.capacity / (self.capacity.sum() or 1)
         return float(mean or cap / 100)
 
+    def least_price(self, cap: float) -> float:
+        """What a price near 0 counts as. The median keeps out a backstop, such as shed load written as a generator."""
+        costs = np.unique(np.abs(self.most.average[self.most.average != 0]))
+        return LEAST_PRICE * min(self.level(cap), 3 * float(costs[(len(costs) - 1) // 2]) if len(costs) else cap)
+
 
 class PriceRanges(NamedTuple):
     floor: float
     cap: float
     level: float
+    least_price: float
     price_knots: Float[np.ndarray, "knot"]
     knots: Float[np.ndarray, "generator knot"]
     widest: Float[np.ndarray, "generator knot"]
@@ -88,7 +95,9 @@ def price_ranges(
     usual, level = usual_prices(costs, most_paid, cap), costs.level(cap)
     (knots, wide), (widest, _) = (graded_bids(form, costs, ends, usual, level) for ends in (ranges, widest))
     prices = graded(np.array([[floor, cap]]), np.array([usual]), level)[0][0]
-    return PriceRanges(floor, cap, level, prices, knots, widest, wide, costs.line(form, costs.most, 1)[1] != 0)
+    return PriceRanges(
+        floor, cap, level, costs.least_price(cap), prices, knots, widest, wide, costs.line(form, costs.most, 1)[1] != 0
+    )
 
 
 def default_price_cap(costs: CostSpan, most_paid: float) -> float:

@@ -83,7 +83,7 @@ def hedge_lines(outcomes: Outcomes, by_hedge: Sequence[dict[str, float]], hedge:
     firm, prices = max(pivotal, key=pivotal.__getitem__), {point["hedge"]: number(point["price"]) for point in by_hedge}
     if hedge and not prices:
         return []
-    detail = "Real firms sell most of their output forward: set market.hedge to the share that they do." * (not hedge)
+    detail = "Real firms sell most of their output forward; market.hedge sets that share." * (not hedge)
     if 0 in prices and 0.8 in prices:
         detail = (
             f"The lowest equilibrium is {prices[0]} with no hedge, and {prices[0.8]} with 80% sold forward. {detail}"

@@ -173,7 +173,7 @@ class Comparison:
 
     @property
     def means(self) -> "pd.DataFrame":
-        """A row for each variant; each measure has its mean, and its 95% interval from `_low` to `_high`."""
+        """A row for each variant; each measure has its mean, and its 95% interval from `_ci_low` to `_ci_high`."""
         return _frame(self.rows).set_index("variant")
 
     @property
@@ -188,7 +188,7 @@ class Comparison:
     def _row(self, variant: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
         row = {"variant": variant["name"], "seeds": len(variant["seeds"])}
         row |= {"equilibrium_seeds": variant["equilibrium_seeds"]} if "equilibrium_seeds" in variant else {}
-        ends = {"mean": "", "low": "_low", "high": "_high"}
+        ends = {"mean": "", "low": "_ci_low", "high": "_ci_high"}
         return row | {
             key + suffix: intervals[key][end] for key in self.summary["measures"] for end, suffix in ends.items()
         }
