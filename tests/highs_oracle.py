@@ -63,7 +63,7 @@ class Oracle:
         model.a_matrix_.start_, model.a_matrix_.index_ = matrix.indptr, matrix.indices
         model.a_matrix_.value_ = matrix.data
         self.highs = highspy.Highs()
-        options = {"output_flag": False, "threads": 1, "qp_iteration_limit": 20_000, "qp_regularization_value": 1e-9}
+        options = {"output_flag": False, "qp_iteration_limit": 20_000, "qp_regularization_value": 1e-9}
         for name, value in options.items():
             self.highs.setOptionValue(name, value)
         self.highs.passModel(model)

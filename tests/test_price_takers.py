@@ -87,7 +87,7 @@ def on_a_triangle(market):
 @pytest.mark.parametrize(("most", "network"), [(190, False), (260, False), (190, True), (260, True)])
 def test_the_cost_is_least_and_each_store_does_its_best_at_the_prices(seed, most, network):
     market = on_a_triangle(blocks(seed, most=most)) if network else blocks(seed, most=most)
-    outcome, play, _ = played(market)
+    outcome, play, *_ = played(market)
     assert outcome["cost"] + CAP * outcome["unserved"] == pytest.approx(least_cost(market), rel=1e-6)
     for store in market["storage"]:
         prices = play.kept.books.bus_prices[:, list(outcome["bus_prices"]).index(str(store["bus"])) if network else 0]
@@ -119,7 +119,7 @@ def test_a_store_that_ends_on_the_edge_of_a_block_sets_the_price():
     """It buys at 10 the 5 MW that keep the dear unit off, so the price is its cost of 10 / 0.8."""
     market = blocks(0, costs=(10, 80)) | {"demand": [{"load": [20, 55, 50]}]}
     market["storage"] = [{"name": "B", "power": 20, "energy": 20, "charge_efficiency": 0.8}]
-    outcome, play, _ = played(market, truthful=np.True_)
+    outcome, play, *_ = played(market, truthful=np.True_)
     assert play.kept.books.bus_prices[:, 0] == pytest.approx([10, 12.5, 10], rel=1e-6)
     assert play.kept.books.dispatch[:, 2] == pytest.approx([-6.25, 5, 0], abs=1e-9)
     assert outcome["profits"]["B"] == pytest.approx(0, abs=1e-4)

@@ -83,6 +83,7 @@ def test_where_it_must_search_a_portfolio_misses_nothing(rules):
         assert found == pytest.approx(best, abs=0.3)
 
 
+@pytest.mark.usefixtures("optimised")
 def test_with_rising_costs_the_joint_moves_still_find_the_cliffs():
     for rng in map(np.random.default_rng, range(10)):
         study = random_market(rng)

@@ -95,7 +95,7 @@ def make_offers(
         in_blocks(market, jnp.clip(by_piece(market, output) - pieces.start, bottom, pieces.end - pieces.start))
         for output in (now.least, now.available)
     )
-    sellers = Offers(low, high, jnp.maximum(price, market.price_floor), slope)
+    sellers = Offers(low, high, jnp.where(price < market.price_floor, market.price_floor, price), slope)
     if not len(now.intercept):
         return sellers
     wanted = now.intercept / market.buyers.slope
