@@ -139,3 +139,10 @@ def test_an_idle_backstop_does_not_loosen_the_tolerance():
 def test_a_cost_below_the_floor_is_offered_at_the_floor():
     outcome = gridbid.clear(market([(100, -20), (100, -10), (100, 30)], 150, price_floor=0))
     assert list(outcome["dispatch"].values()) == pytest.approx([75, 75, 0]) and outcome["price"] == 0
+
+
+def test_trial_and_error_learners_try_the_cap_only_for_a_pivotal_firm():
+    game = scorer_of(market([(600, 12), (300, 40), (500, 45)], 850)).game
+    scale = ActionScale.explored(game)
+    assert np.c_[scale.low, scale.high].tolist() == [[-3000, 3000], [20, 60], [22.5, 67.5]]
+    assert np.asarray(game.spaces.action_high).ravel().tolist() == [3000] * 3

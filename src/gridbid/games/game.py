@@ -100,6 +100,10 @@ class Game(eqx.Module):
         """Of one step, if known. Value targets are then kept within the possible returns."""
         return None
 
+    def explored_knots(self) -> Float[Array, "agent slot knot"] | None:
+        """Like `action_knots`, over the part of the range that a learner can find its way in by trial and error."""
+        return None
+
     def action_knots(self) -> Float[Array, "agent slot knot"] | None:
         """Where some actions need finer steps than others: rising actions that learners take as evenly spaced."""
         return None

@@ -51,7 +51,9 @@ class Tabular(Learner):
         return scale.from_unit(2 * level / (self.levels - 1) - 1)
 
     def policy(self, game: Game, state: State) -> TablePolicy:
-        return TablePolicy(self.action(state.table.argmax(axis=-1), ActionScale.of(game).for_several), self.band_width)
+        return TablePolicy(
+            self.action(state.table.argmax(axis=-1), ActionScale.explored(game).for_several), self.band_width
+        )
 
     def episode(self, game: Game, state: State, number: Int[Array, ""], key: PRNGKeyArray) -> tuple[State, Log]:
         spaces, band = game.spaces, self.policy(game, state).band
@@ -63,7 +65,7 @@ class Tabular(Learner):
             here = band(game.observe(state.world))
             row = state.table[agents, here]
             level = (jnp.cumsum(self.chances(row, round_number), axis=-1)[..., :-1] < die).sum(axis=-1)
-            step = game.step(state.world, self.action(level, ActionScale.of(game)), key)
+            step = game.step(state.world, self.action(level, ActionScale.explored(game)), key)
             following = state.table[agents, band(game.observe(step.state))] * ~step.terminated
             row = self.revise(row, jax.nn.one_hot(level, self.levels), step.rewards[:, None, None], following)
             return State(step.state, state.table.at[agents, here].set(row)), step.rewards

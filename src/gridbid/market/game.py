@@ -87,6 +87,9 @@ class MarketGame(WhatIfGame):
         parts = observe(View(self.market, self.rules, state.moment, self.conditions(state), state.last), self.features)
         return jnp.concatenate([jnp.zeros((len(self.spaces.action_mask), 0)), *parts], axis=1)
 
+    def explored_knots(self) -> Float[Array, "agent slot knot"] | None:
+        return self.market.explored
+
     def action_knots(self) -> Float[Array, "agent slot knot"] | None:
         return self.market.slots.knots if self.rules.wide_ranges else None
 

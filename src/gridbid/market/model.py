@@ -195,6 +195,7 @@ class Market(NamedTuple):
     price_level: np.float64  # the size of ordinary prices
     least_price: np.float64  # in a tolerance, a price nearer to 0 counts as this
     price_knots: Float[np.ndarray, "knot"]  # from floor to cap
+    explored: Float[np.ndarray, "agent slot knot"] | None = None  # if a wide range is narrowed for some learners
     hedge: Hedge | None = None
     neighbourhoods: Neighbourhoods | None = None  # only for graph networks
     forecast: Forecast | None = None  # only with stores

@@ -64,7 +64,7 @@ class ActorCritic(Learner):
             self.capacity, self.teams.count, self.row(game, world), self.priority_exponents is not None
         )
         teams = self.teams.new(rng, game.spaces, with_slow=self.bootstraps)
-        return State(world, teams, replay, Normaliser.new(game.spaces), ActionScale.of(game).copy())
+        return State(world, teams, replay, Normaliser.new(game.spaces), ActionScale.explored(game).copy())
 
     def taking_over(self, state: State, policy: NeuralPolicy, learns: np.ndarray) -> tuple[Self, State]:
         """The critics start anew. The observations keep their scaling, on which the actors depend."""

@@ -21,6 +21,11 @@ class ActionScale(NamedTuple):
     def of(cls, game: Game) -> "ActionScale":
         return cls(game.spaces.action_low, game.spaces.action_high, game.action_knots())
 
+    @classmethod
+    def explored(cls, game: Game) -> "ActionScale":
+        knots = game.explored_knots()
+        return cls.of(game) if knots is None else cls(knots[..., 0], knots[..., -1], knots)
+
     def copy(self) -> "ActionScale":
         return jax.device_put(jax.tree.map(np.array, self))
 

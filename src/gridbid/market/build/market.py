@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gridbid.errors import InputError, suggest
+from gridbid.market.build.explored import explored_knots
 from gridbid.market.build.fleet import (
     firm_names,
     make_blocks,
@@ -16,7 +17,7 @@ from gridbid.market.build.fleet import (
     make_stores,
 )
 from gridbid.market.build.fuels import fuel_terms
-from gridbid.market.build.ranges import price_ranges
+from gridbid.market.build.ranges import CostSpan, price_ranges
 from gridbid.market.build.scenario import EVERYONE, NOBODY, Item, Timeline
 from gridbid.market.build.topology import Topology
 from gridbid.market.model import Buyers, Fleet, Hedge, Market, MarketModel, Names, Rules, Scenario
@@ -76,6 +77,12 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
     sellers, must_run = make_sellers(fleet, stores), (fleet.min_output > 0) | (given.priority_share > 0)
     offer_bus = np.r_[fleet.bus[pieces.generator], buyers.elastic_bus, sellers.bus[len(generators) :]]
     bidding = max(agents, fleet.firm[fleet.follows].max(initial=-1) + 1)
+    left_out = np.array([not (generator.bid_range or given.bidding.range) for generator in generators])
+    explored = None
+    if (left_out & prices.wide & fleet.strategic).any():
+        costs = CostSpan.of(fleet, pieces, scenario)
+        knots = explored_knots(form, costs, prices, fleet, scenario, buyers, left_out, len(topology.index) > 1)
+        explored = make_slots(blocks, stores, agents, knots, knots).knots
     market = Market(
         scenario=scenario,
         fleet=fleet,
@@ -98,6 +105,7 @@ def _build(given: settings.Market, calm: bool) -> MarketModel:
         price_level=np.float64(prices.level),
         least_price=np.float64(prices.least_price),
         price_knots=prices.price_knots,
+        explored=explored,
         hedge=_hedge(given.hedge, fleet, list(firms)[:bidding]),
     )
     curved = scenario.cost_quadratic.most > 0
