@@ -31,7 +31,9 @@ def deviations(
 
     def within(reach: Reach) -> Deviations:
         if choosing is not scoring:
-            return _scored_apart(game, periods, best_deviations(game, periods, choosing, reach), scoring, reach)
+            # Outside the range it matters only whether a gain is large, so fewer worlds serve to choose in.
+            fewer = choosing if reach == "range" else choosing.first(max(choosing.actions.shape[1] // 8, 16))
+            return _scored_apart(game, periods, best_deviations(game, periods, fewer, reach), scoring, reach)
         _, first, copy = np.unique(_fingerprints(game, periods), axis=0, return_index=True, return_inverse=True)
         if len(first) == len(copy):
             return best_deviations(game, periods, choosing, reach)

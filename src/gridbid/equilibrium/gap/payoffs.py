@@ -38,6 +38,9 @@ class Worlds(NamedTuple):
     def known(cls, moments: Moment, actions: np.ndarray) -> "Worlds":
         return cls(take(moments, np.s_[:, None]), actions[:, None], moments.chance)
 
+    def first(self, count: int) -> "Worlds":
+        return Worlds(*take((self.moments, self.actions), np.s_[:, :count]), self.true_chance)
+
     @classmethod
     def imagined(
         cls, game: MarketGame, strategy: Strategy, periods: Period, count: int, rng: np.random.Generator
