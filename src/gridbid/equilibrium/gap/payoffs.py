@@ -39,7 +39,7 @@ class Worlds(NamedTuple):
         return cls(take(moments, np.s_[:, None]), actions[:, None], moments.chance)
 
     def first(self, count: int) -> "Worlds":
-        return Worlds(*take((self.moments, self.actions), np.s_[:, :count]), self.true_chance)
+        return Worlds(take(self.moments, np.s_[:, :count]), self.actions[:, :count], self.true_chance)
 
     @classmethod
     def imagined(
