@@ -88,4 +88,4 @@ def hedge_lines(outcomes: Outcomes, by_hedge: Sequence[dict[str, float]], hedge:
         detail = (
             f"The lowest equilibrium is {prices[0]} with no hedge, and {prices[0.8]} with 80% sold forward. {detail}"
         )
-    return [(f"{firm} is pivotal in {percent(pivotal[firm])} of periods, so forward sales matter.", detail.strip())]
+    return [(f"{firm} is pivotal in {percent(pivotal[firm])} of periods.", detail.strip())]
