@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gridbid.equilibrium.outcome import Scored, Scorer
-from gridbid.scoring.books import Books
+from gridbid.scoring.outcome import prices_paid
 
 
 def period_table(scorer: Scorer, scored: Scored, competitive: Scored) -> dict[str, Any]:
@@ -42,7 +42,3 @@ def period_table(scorer: Scorer, scored: Scored, competitive: Scored) -> dict[st
     ):
         table |= {f"{key}.{label}": column for label, column in zip(labels, values.T, strict=True)}
     return table
-
-
-def prices_paid(books: Books) -> np.ndarray:
-    return books.payments / np.where(books.served > 1e-9, books.served, np.nan)

@@ -76,9 +76,7 @@ def _competitive(market: Market, rules: Rules, moment: Moment, basis: Any) -> Fo
         return played.basis, Forward(output, played.cleared.price)
 
     def imagined(basis: Any, chance: Any) -> tuple[Any, Forward]:
-        offset = moment.period % rules.periods
-        days = -(-(len(scenario.hours) - offset) // rules.periods)
-        load_period = offset + rules.periods * (chance[0] * days).astype(int) if rules.hide_load else moment.period
+        load_period = scenario.on_any_day(moment.period, rules.periods, chance[0]) if rules.hide_load else moment.period
         chance = jnp.where(scenario.public, moment.chance, chance)
         return cleared(basis, moment._replace(chance=chance, load_period=load_period))
 

@@ -42,6 +42,12 @@ class Scenario(NamedTuple):
     public: Bool[np.ndarray, "draw"]
     seen_by: Int[np.ndarray, "draw"]  # the one firm that sees a draw that is not public, or -1
 
+    def on_any_day(self, period: Any, periods: int, chance: Any) -> Any:
+        """The same time in the episode that a uniform number picks, among those that have it."""
+        offset = period % periods
+        days = -(-(len(self.hours) - offset) // periods)
+        return offset + periods * (chance * days).astype(int)
+
     def deviates(self, chance: Any, normal: Callable[[Any], Any]) -> Any:
         """The draws that uniform numbers stand for. `normal` is the inverse of the normal distribution function."""
         return self.per_episode * (2 * chance - 1) + ~self.per_episode * normal(chance)

@@ -46,15 +46,10 @@ class Worlds(NamedTuple):
         cls, game: MarketGame, strategy: Strategy, periods: Period, count: int, rng: np.random.Generator
     ) -> "Worlds":
         true, scenario = periods.moment, game.market.scenario
-        (rows, draws), length = true.chance.shape, len(scenario.hours)
+        rows, draws = true.chance.shape
         points = even_points(rng, rows, count, draws + true.tie_chance.shape[1])
         period = np.repeat(true.period[:, None], count, axis=1)
-        load_period = period
-        if game.rules.hide_load:
-            # The same time of any day that has it.
-            offset = period % game.periods
-            days = -(-(length - offset) // game.periods)
-            load_period = offset + game.periods * (points[..., 0] * days).astype(int)
+        load_period = scenario.on_any_day(period, game.periods, points[..., 0]) if game.rules.hide_load else period
         chance = np.where(np.asarray(scenario.public), true.chance[:, None], points[..., :draws])
         charge = None if true.charge is None else np.repeat(true.charge[:, None], count, axis=1)
         moments = Moment(period, load_period, chance, points[..., draws:], charge)
